@@ -20,7 +20,8 @@ from benchmarks.scan import BIOBANK, TARGETS, Bench, Shape
 from mdr_spark.mdr import sweeping
 from mdr_spark.mdr.kernels.adding import _add_two_steps, _deposit, _new_counter
 from mdr_spark.mdr.kernels.shapes import LIST_STEP, ROW_BITS, ROW_WORDS
-from mdr_spark.mdr.lanes import LaneSpace, aligned
+from mdr_spark.mdr.lanes import LaneSpace
+from mdr_spark.vectors import aligned
 
 N_ROWS, N_LISTED, N_PASSES = 256, 2048, 100_000
 

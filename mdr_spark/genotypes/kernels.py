@@ -1,19 +1,12 @@
 """Loops over packed calls that run at the speed of memory."""
 
-from typing import Any
-
 import numpy as np
-from numba import extending, uint64
+from llvmlite import ir
+from numba import uint64
 
 from mdr_spark.genotypes.packing import LOW_BITS, MISSING
 from mdr_spark.jit import kernel
-
-intrinsic: Any = extending.intrinsic
-
-
-@intrinsic
-def _popcount(_: Any, word: Any) -> Any:
-    return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+from mdr_spark.vectors import I64, count_ones, instruction
 
 
 @kernel
@@ -35,16 +28,10 @@ def swap_alleles(packed: np.ndarray, swapped: np.ndarray) -> None:
                 packed[row, column] = byte ^ ((~byte & LOW_BITS) << 1)
 
 
-@intrinsic
-def _word_at(_: Any, array: Any, offset: Any) -> Any:
+@instruction(uint64)
+def _word_at(builder: ir.IRBuilder, array: ir.Value, offset: ir.Value) -> ir.Value:
     """Eight bytes of a contiguous array. Rows have any width, so their words are not aligned."""
-
-    def load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        word = context.get_value_type(uint64)
-        return builder.load(builder.bitcast(builder.gep(data, [arguments[1]]), word.as_pointer()), align=1)
-
-    return uint64(array, offset), load
+    return builder.load(builder.bitcast(builder.gep(array, [offset]), I64.as_pointer()), align=1)
 
 
 @kernel
@@ -52,13 +39,13 @@ def count_masked(packed: np.ndarray, mask: np.ndarray, counts: np.ndarray) -> No
     """Count each row's codes 0, 1 and 2 among the samples that have code 1 in `mask`."""
     width = packed.shape[1]
     for row in range(packed.shape[0]):
-        zeros = ones = twos = np.uint64(0)
+        zeros = ones = twos = 0
         for word in range(width // 8):
             low, chosen = _word_at(packed, row * width + 8 * word), _word_at(mask, 8 * word)
             high = low >> np.uint64(1)
-            zeros += _popcount(~low & ~high & chosen)
-            ones += _popcount(low & ~high & chosen)
-            twos += _popcount(~low & high & chosen)
+            zeros += count_ones(~low & ~high & chosen)
+            ones += count_ones(low & ~high & chosen)
+            twos += count_ones(~low & high & chosen)
         counts[row, 0], counts[row, 1], counts[row, 2] = zeros, ones, twos
         for sample in range(width // 8 * 32, width * 4):
             byte, shift = sample // 4, 2 * (sample % 4)

@@ -6,10 +6,11 @@ eight pairs are the variables of one block, as x, each with the one variable `pa
 
 import numpy as np
 
-from mdr_spark.guide.lanes import WIDTH, Lanes, larger, load, mask_bits, spread, store, where
+from mdr_spark.guide.lanes import WIDTH, Lanes, load, spread, store, where
 from mdr_spark.guide.nodes import Node
 from mdr_spark.guide.sample import TOLERANCE
 from mdr_spark.jit import inlined, subroutine
+from mdr_spark.vectors import larger, mask_bits
 
 _KEPT_SDS = 2.5
 N_BOX_FIELDS = 3

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from mdr_spark.guide.chisquare import least_statistic, pearson, to_one_df
-from mdr_spark.guide.lanes import WIDTH, count_shared_bits, spread, store, where
+from mdr_spark.guide.lanes import WIDTH, count_shared_bits, load, spread, store, where
 from mdr_spark.guide.nodes import NONE, Node
 from mdr_spark.guide.sample import Sample, exceeds, rows_by_class
 from mdr_spark.jit import kernel, subroutine
@@ -72,9 +72,9 @@ def _cross(bits: np.ndarray, control_words: int, first: int, stop: int, end: int
         for group in range(first, stop):
             controls = cases = spread(0.0)
             for word in range(control_words):
-                controls += count_shared_bits(bits, word, column, bits[word, group])
+                controls += count_shared_bits(load(bits, word, column), bits[word, group])
             for word in range(control_words, len(bits)):
-                cases += count_shared_bits(bits, word, column, bits[word, group])
+                cases += count_shared_bits(load(bits, word, column), bits[word, group])
             size = controls + cases
             squares += where(size > 0, cases * cases / size, 0)
             cells += where(size > 0, 1, 0)

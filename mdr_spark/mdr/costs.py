@@ -6,9 +6,9 @@ import numpy as np
 
 from mdr_spark.mdr.arrangement import PIECE_ROWS
 from mdr_spark.mdr.kernels.shapes import class_step
-from mdr_spark.mdr.kernels.vectors import cpu_has
 from mdr_spark.mdr.lanes import LANES, LaneSpace
 from mdr_spark.mdr.sweeping import MAX_ANCHORS, MAX_TABLE_BYTES
+from mdr_spark.vectors import cpu_has
 
 _ADD_ROW = 0.45e-9
 _END_LIST = 14e-9

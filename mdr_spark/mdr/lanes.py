@@ -8,6 +8,7 @@ import numpy as np
 from mdr_spark.mdr.arrangement import Arrangement
 from mdr_spark.mdr.kernels.bits import transpose
 from mdr_spark.mdr.kernels.shapes import GROUP, MISSING, PLACE_OF_LANE, ROW_BITS, ROW_WORDS, STRIPS, Lanes, layers_for
+from mdr_spark.vectors import aligned
 
 LANES = 512
 """A block of lanes, the unit that plans deal in."""
@@ -84,11 +85,3 @@ def _level_of_lanes(levels: np.ndarray, places: np.ndarray, level: np.ndarray) -
     bits = levels[places[:, 0], level // 3] & levels[places[:, 1], level % 3]
     bits[level == 9] = np.bitwise_or.reduce(levels[places[level == 9], MISSING], axis=1)
     return bits
-
-
-def aligned(shape: tuple[int, ...], dtype: type) -> np.ndarray:
-    """Uninitialised memory that starts a cache line, so that no vector straddles two."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    raw = np.empty(size + 64, np.uint8)
-    skip = -raw.ctypes.data % 64
-    return raw[skip : skip + size].view(dtype).reshape(shape)

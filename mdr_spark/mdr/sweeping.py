@@ -23,7 +23,7 @@ from mdr_spark.mdr.kernels.shapes import (
     class_step,
 )
 from mdr_spark.mdr.kernels.sweep import Anchors, Gain, sweep
-from mdr_spark.mdr.lanes import aligned
+from mdr_spark.vectors import aligned
 
 MAX_ANCHORS = 128
 MAX_TABLE_BYTES = 32 * 2**20

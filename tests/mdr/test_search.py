@@ -173,7 +173,7 @@ def test_the_kernel_matches_without_avx512(cpu, features, tmp_path):
     environment = {"NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": features, "NUMBA_CACHE_DIR": str(tmp_path)}
     script = (
         "from tests.mdr.test_search import *\n"
-        "from mdr_spark.mdr.kernels.vectors import cpu_has\n"
+        "from mdr_spark.vectors import cpu_has\n"
         "assert not cpu_has('avx512f')\n"
         "for method in METHODS: assert_matches_oracle(*cohort(1, 7, 2500, 0.05), order='1-4', method=method)"
     )

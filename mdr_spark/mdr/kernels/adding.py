@@ -11,8 +11,8 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
+from mdr_spark import vectors
 from mdr_spark.jit import subroutine
-from mdr_spark.mdr.kernels import vectors
 from mdr_spark.mdr.kernels.shapes import (
     GROUP,
     LIST_STEP,
@@ -24,7 +24,7 @@ from mdr_spark.mdr.kernels.shapes import (
     Pieces,
     class_step_of_layers,
 )
-from mdr_spark.mdr.kernels.vectors import I16, I32, I64, Vector, instruction, peek, prefetch
+from mdr_spark.vectors import I16, I32, I64, Vector, instruction, peek, prefetch
 
 _SLICES = 8
 _RUN = 2**_SLICES - LIST_STEP

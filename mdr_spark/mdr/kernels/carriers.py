@@ -5,10 +5,10 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
+from mdr_spark import vectors
 from mdr_spark.jit import subroutine
-from mdr_spark.mdr.kernels import vectors
 from mdr_spark.mdr.kernels.shapes import LIST_STEP, ROW_WORDS, Carriers, Pieces
-from mdr_spark.mdr.kernels.vectors import I8, I16, I32, I64, instruction, peek
+from mdr_spark.vectors import I8, I16, I32, I64, instruction, peek
 
 _HAS_COMPRESS = vectors.cpu_has("avx512vbmi2")
 

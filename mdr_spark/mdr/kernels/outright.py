@@ -5,8 +5,8 @@ import numpy as np
 from mdr_spark.jit import lean_kernel, subroutine
 from mdr_spark.mdr.kernels.shapes import MISSING, Model, Pieces, Rules, TopLists
 from mdr_spark.mdr.kernels.toplists import admit, offer
-from mdr_spark.mdr.kernels.vectors import count_ones, peek
 from mdr_spark.mdr.score import excess_of, is_high_risk, score
+from mdr_spark.vectors import count_ones, peek
 
 
 @subroutine

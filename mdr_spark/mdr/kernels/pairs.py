@@ -9,9 +9,9 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
-from mdr_spark.mdr.kernels import vectors
+from mdr_spark import vectors
 from mdr_spark.mdr.kernels.shapes import GROUP, PLACE_OF_LANE
-from mdr_spark.mdr.kernels.vectors import I32, I64, Vector, instruction
+from mdr_spark.vectors import I32, I64, Vector, instruction
 
 PAIRS = 2 * GROUP
 _X86_MULTIPLY_ADDS = {"avx512bw": ("llvm.x86.avx512.pmaddw.d.512", 32), "avx2": ("llvm.x86.avx2.pmadd.wd", 16)}

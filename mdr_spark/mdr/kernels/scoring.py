@@ -21,8 +21,8 @@ from mdr_spark.mdr.kernels.pairs import (
     zip_halves,
 )
 from mdr_spark.mdr.kernels.shapes import GROUP, MISSING, Head, Pieces, Tally, class_step
-from mdr_spark.mdr.kernels.vectors import prefetch
 from mdr_spark.mdr.score import MDR, MDR_E, score
+from mdr_spark.vectors import prefetch
 
 
 class Counted(NamedTuple):

@@ -13,8 +13,8 @@ from mdr_spark.mdr.kernels.pairs import PAIRS, excess_to_beat, lanes_above, load
 from mdr_spark.mdr.kernels.scoring import Counted, add_up_excess, lane_score, observe
 from mdr_spark.mdr.kernels.shapes import GROUP, ZEROS, Head, Model, Search, class_step
 from mdr_spark.mdr.kernels.toplists import admit, offer
-from mdr_spark.mdr.kernels.vectors import lowest_one
 from mdr_spark.mdr.score import MDR
+from mdr_spark.vectors import lowest_one
 
 
 class Anchors(NamedTuple):

@@ -1,13 +1,20 @@
-"""Vector values for Numba. LLVM lowers them to AVX-512, AVX2 or NEON, so the wheel stays pure Python."""
+"""Vector values for Numba. LLVM lowers them to AVX-512, AVX2 or NEON, so the wheel stays pure Python.
+
+Vectors take arithmetic and comparisons, with each other or with a number. A comparison gives a mask, which takes `&`.
+"""
 
 import inspect
+import math
+import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import config, types
 from numba.core.codegen import get_host_cpu_features
-from numba.extending import intrinsic, models, register_model
+from numba.core.typeconv import Conversion
+from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model, type_callable
 
 I8, I16, I32, I64 = (ir.IntType(width) for width in (8, 16, 32, 64))
 
@@ -18,6 +25,14 @@ def cpu_has(feature: str) -> bool:
     return f"+{feature}" in (get_host_cpu_features() if chosen is None else chosen).split(",")
 
 
+def aligned(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    """Uninitialised memory that starts a cache line, so that no vector straddles two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.empty(size + 64, np.uint8)
+    skip = -raw.ctypes.data % 64
+    return raw[skip : skip + size].view(dtype).reshape(shape)
+
+
 class Vector(types.Type):
     """`length` numbers held in registers."""
 
@@ -25,11 +40,52 @@ class Vector(types.Type):
         self.element, self.length = element, length
         super().__init__(f"Vector({element}, {length})")
 
+    def can_convert_from(self, context: Any, other: types.Type) -> Conversion | None:
+        return Conversion.safe if isinstance(other, types.Number) else None
+
 
 @register_model(Vector)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: Vector) -> None:
         super().__init__(manager, vector, ir.VectorType(manager.lookup(vector.element).get_value_type(), vector.length))
+
+
+@lower_cast(types.Number, Vector)
+def _spread(context: Any, builder: ir.IRBuilder, number: types.Type, vector: Vector, value: ir.Value) -> ir.Value:
+    return splat(builder, context.cast(builder, value, number, vector.element), vector.length)
+
+
+def _define(operation: Any, on_floats: Any, on_others: Any = None, gives_mask: bool = False) -> None:
+    def vector_among(*sides: types.Type) -> Vector | None:
+        kinds = [side for side in set(sides) if not isinstance(side, types.Number)]
+        return kinds[0] if len(kinds) == 1 and isinstance(kinds[0], Vector) else None
+
+    def typer(left: types.Type, right: types.Type) -> Vector | None:
+        vector = vector_among(left, right)
+        return Vector(types.boolean, vector.length) if vector and gives_mask else vector
+
+    def lower(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
+        vector: Any = vector_among(*signature.args)
+        sides = (context.cast(builder, value, kind, vector) for value, kind in zip(values, signature.args, strict=True))
+        return (on_floats if isinstance(vector.element, types.Float) else on_others)(builder, *sides)
+
+    type_callable(operation)(lambda context: typer)
+    for sides in (Vector, Vector), (Vector, types.Number), (types.Number, Vector):
+        lower_builtin(operation, *sides)(lower)
+
+
+for _operations, _on_floats, _on_others in (
+    ((operator.add, operator.iadd), ir.IRBuilder.fadd, ir.IRBuilder.add),
+    ((operator.sub, operator.isub), ir.IRBuilder.fsub, ir.IRBuilder.sub),
+    ((operator.mul,), ir.IRBuilder.fmul, None),
+    ((operator.truediv,), ir.IRBuilder.fdiv, None),
+    ((operator.and_,), None, ir.IRBuilder.and_),
+):
+    for _operation in _operations:
+        _define(_operation, _on_floats, _on_others)
+for _operation, _sign in (operator.lt, "<"), (operator.le, "<="), (operator.gt, ">"), (operator.ge, ">="):
+    _define(_operation, lambda builder, *sides, sign=_sign: builder.fcmp_ordered(sign, *sides), gives_mask=True)
+_define(operator.ne, lambda builder, *sides: builder.fcmp_unordered("!=", *sides), gives_mask=True)
 
 
 def instruction(returns: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -98,6 +154,18 @@ def call(builder: ir.IRBuilder, name: str, returns: ir.Type, *arguments: ir.Valu
 def peek(builder: ir.IRBuilder, array: ir.Value, at: ir.Value) -> ir.Value:
     """`array.flat[at]`, without Numba's test for a negative index, which keeps loops from vectorising."""
     return builder.load(builder.gep(array, [at]))
+
+
+@instruction(lambda a, b: a)
+def larger(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
+    """Of two floats in each lane; `b` if either is NaN."""
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+
+
+@instruction(types.int64)
+def mask_bits(builder: ir.IRBuilder, mask: ir.Value) -> ir.Value:
+    """A mask as an integer: bit i tells of lane i."""
+    return builder.zext(builder.bitcast(mask, ir.IntType(mask.type.count)), I64)
 
 
 @instruction(types.int64)
