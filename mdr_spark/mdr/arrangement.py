@@ -51,20 +51,21 @@ def _lay_out(labelling: Labelling) -> tuple[Pieces, np.ndarray]:
     n_weights = int(labelling.weights.max()) + 1
     keys = (slots * n_weights + labelling.weights).astype(np.uint16)  # NumPy sorts 16 bits by radix
     sizes = np.bincount(keys)
-    rows, piece_keys = [], list[int]()
+    rows, piece_keys, stretches = list[np.ndarray](), list[int](), list[int]()
     for key, members in zip(
         np.flatnonzero(sizes), np.split(np.argsort(keys, kind="stable"), sizes[sizes > 0].cumsum()[:-1]), strict=True
     ):
         if key % n_weights:
-            for piece in np.array_split(members, -(-len(members) // (PIECE_ROWS - 1))):
+            for index, piece in enumerate(np.array_split(members, -(-len(members) // (PIECE_ROWS - 1)))):
+                stretches.append(len(rows) - index % (2**16 // PIECE_ROWS))
                 rows.append(np.concatenate([piece, np.full(64 - len(piece) % 64, -1)]))
                 piece_keys.append(int(key))
     for slot in sorted(set(range(n_slots)) - {key // n_weights for key in piece_keys}):
+        stretches.append(len(rows))
         rows.append(np.full(64, -1))  # the kernels clear a slot by counting it
         piece_keys.append(slot * n_weights)
     by_fold = np.bincount(slots, labelling.weights, n_slots).astype(np.int64).reshape(-1, 2)
     totals = by_fold.sum(axis=0) - np.vstack([by_fold[: labelling.n_folds], [0, 0]])
     edges = np.cumsum([0, *map(len, rows)]) // 64
     piece_slots, piece_weights = np.divmod(np.array(piece_keys, np.int64), n_weights)
-    spreads = (1 / np.maximum(totals, 1)).sum(axis=1) / 4
-    return Pieces(edges, piece_slots, piece_weights, n_slots, totals, spreads), np.concatenate(rows)
+    return Pieces(edges, piece_slots, piece_weights, np.array(stretches), n_slots, totals), np.concatenate(rows)

@@ -127,7 +127,11 @@ def _workspace(arrangement: Arrangement, lanes: Lanes, n_cells: int, n_free: int
         n_columns,
         aligned((lanes.n_planes * MISSING * 2 * GROUP,), count_type),
         *(aligned((n_columns, GROUP, 2), count_type) for _ in range(2)),
-        *(aligned((n_columns, GROUP), excess_type) for _ in range(2)),
+        aligned((n_columns, GROUP), excess_type),
+        aligned((n_columns, GROUP), np.float32),
+        np.empty(n_columns, np.float32),
     )
     carriers = _carriers(arrangement, MAX_ANCHORS, n_cells * MISSING)
-    return Workspace(carriers, table, tally, np.empty(n_free, np.int64)), batches
+    is_staged = count_type != np.int16 or bool(pieces.weights.max() > 1)
+    stage = aligned((len(table) // pieces.n_slots,), np.uint16) if is_staged else table.view(np.uint16)
+    return Workspace(carriers, table, stage, is_staged, tally, np.empty(n_free, np.int64)), batches

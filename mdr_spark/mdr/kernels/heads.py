@@ -13,10 +13,10 @@ from mdr_spark.mdr.kernels.shapes import GROUP, ZEROS, Head, Search, class_step
 
 @subroutine
 def count_head(search: Search, head: Head, sheet: int) -> None:
-    pieces, lanes, (_, table, tally, _), _, _, _ = search
+    pieces, lanes, table, tally = search.pieces, search.lanes, search.work.table, search.work.tally
     n_cells, n_planes, cases = len(head.cells), lanes.n_planes, class_step(lanes.n_planes)
     add_carriers(
-        lanes.sheets[sheet], pieces, head.carriers, (np.int64(0), n_cells, n_cells, np.int64(1), np.int64(0)), table
+        lanes.sheets[sheet], pieces, head.carriers, (np.int64(0), n_cells, n_cells, np.int64(1), np.int64(0)), search.work
     )
     column_step = n_planes * PAIRS
     for group in range(lanes.n_groups):
@@ -34,7 +34,8 @@ def count_head(search: Search, head: Head, sheet: int) -> None:
 @subroutine
 def score_head(search: Search, head: Head, sheet: int) -> None:
     """Score head and lane as if with an anchor whose samples all have its commonest level."""
-    pieces, lanes, (_, nothing, tally, _), method, _, _ = search
+    pieces, lanes, work, method, _, _ = search
+    nothing, tally = work.table, work.tally
     for index in range(len(head.cells) * tally.n_folds * 4 * class_step(lanes.n_planes)):
         nothing[index] = 0
     zero: Any = np.int64(0)  # a literal would make Numba compile each callee again

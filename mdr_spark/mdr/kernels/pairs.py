@@ -8,17 +8,16 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 
 from mdr_spark import vectors
 from mdr_spark.mdr.kernels.shapes import GROUP, PLACE_OF_LANE
-from mdr_spark.vectors import I32, I64, Vector, instruction
+from mdr_spark.vectors import I32, Vector, instruction
 
 PAIRS = 2 * GROUP
 _X86_MULTIPLY_ADDS = {"avx512bw": ("llvm.x86.avx512.pmaddw.d.512", 32), "avx2": ("llvm.x86.avx2.pmadd.wd", 16)}
 _MULTIPLY_ADD = next((each for feature, each in _X86_MULTIPLY_ADDS.items() if vectors.cpu_has(feature)), None)
-_FLOATS = ir.VectorType(ir.FloatType(), GROUP)
-_SLACK = 1e-5
-"""The screen's relative margin. Its dozen float32 roundings add up to under 1e-6."""
+_FLOATS = Vector(types.float32, GROUP)
 
 
 def _pairs_of(array: types.Array, *_: Any) -> Vector:
@@ -39,7 +38,7 @@ def load_pairs(builder: ir.IRBuilder, array: ir.Value, at: ir.Value) -> ir.Value
 
 
 @instruction(lambda array, at: Vector(array.dtype, GROUP))
-def load_excess(builder: ir.IRBuilder, array: ir.Value, at: ir.Value) -> ir.Value:
+def load_group(builder: ir.IRBuilder, array: ir.Value, at: ir.Value) -> ir.Value:
     return vectors.load(builder, array, at, GROUP)
 
 
@@ -78,33 +77,12 @@ def no_excess(builder: ir.IRBuilder, pairs: ir.Value) -> ir.Value:
     return ir.Constant(ir.VectorType(ir.IntType(2 * pairs.type.element.width), GROUP), None)
 
 
-@instruction(_like_first)
-def plus(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
-    return builder.add(a, b)
-
-
-@instruction(_like_first)
-def minus(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
-    return builder.sub(a, b)
-
-
 def _unit_weights(pairs: ir.Value) -> ir.Value:
     return ir.Constant(pairs.type, [-1, 1] * GROUP)
 
 
-@instruction(_like_first)
-def class_weights(builder: ir.IRBuilder, observed: ir.Value, balanced: ir.Value) -> ir.Value:
-    """What a control and a case add to the excess: (-cases, controls), or (-1, 1) for plain accuracy."""
-    swapped = vectors.shuffle(builder, observed, observed, [index ^ 1 for index in range(PAIRS)])
-    return builder.select(balanced, builder.mul(swapped, _unit_weights(observed)), _unit_weights(observed))
-
-
-def _split(builder: ir.IRBuilder, pairs: ir.Value) -> list:
-    """Controls and cases at twice the width. They are never negative, so this takes no shuffle."""
-    width = pairs.type.element.width
-    both = builder.bitcast(pairs, ir.VectorType(ir.IntType(2 * width), GROUP))
-    controls = builder.and_(both, vectors.constant(both.type, 2**width - 1))
-    return [controls, builder.lshr(both, vectors.constant(both.type, width))]
+def _swapped(builder: ir.IRBuilder, pairs: ir.Value) -> ir.Value:
+    return vectors.shuffle(builder, pairs, pairs, [index ^ 1 for index in range(PAIRS)])
 
 
 def _dot(builder: ir.IRBuilder, pairs: ir.Value, weights: ir.Value) -> ir.Value:
@@ -150,44 +128,34 @@ def add_high_risk(builder: ir.IRBuilder, excess: ir.Value, cells: list, weights:
     return result
 
 
-def _maximum(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
-    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+@instruction(_like_first)
+def class_weights(builder: ir.IRBuilder, observed: ir.Value, balanced: ir.Value) -> ir.Value:
+    """What a control and a case add to the excess: (-cases, controls), or (-1, 1) for plain accuracy."""
+    units = _unit_weights(observed)
+    return builder.select(balanced, builder.mul(_swapped(builder, observed), units), units)
 
 
-def _floats(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
-    return vectors.splat(builder, builder.fptrunc(value, ir.FloatType()), GROUP)
+@instruction(_FLOATS)
+def excess_of_a_whole_score(builder: ir.IRBuilder, observed: ir.Value, weights: ir.Value) -> ir.Value:
+    """Twice cases x controls, or for plain accuracy all the samples. At least 1."""
+    sizes = vectors.call(builder, f"llvm.abs.v{PAIRS}{weights.type.element}", weights.type, weights, ir.IntType(1)(0))
+    return _to_floats(builder, _at_least(builder, _dot(builder, observed, sizes), 1))
 
 
-@instruction(Vector(types.float32, GROUP))
-def score_to_beat(builder: ir.IRBuilder, bar: ir.Value, floors: ir.Value, at: ir.Value, least: ir.Value) -> ir.Value:
-    """Just under `bar + max(floors, least)`, but exactly zero where all three are."""
-    floor = _maximum(builder, vectors.load(builder, floors, at, GROUP), _floats(builder, least))
-    size = vectors.call(builder, "llvm.fabs.f64", bar.type, bar)
-    lowered = builder.fsub(bar, builder.fmul(size, bar.type(_SLACK)))
-    return builder.fadd(_floats(builder, lowered), builder.fmul(floor, vectors.constant(_FLOATS, 1 - _SLACK)))
+@instruction(_FLOATS)
+def earned_excess(builder: ir.IRBuilder, excess: ir.Value, observed: ir.Value, balanced: ir.Value) -> ir.Value:
+    """Plain accuracy earns nothing for the excess that calling everyone a case would have."""
+    result = cgutils.alloca_once_value(builder, excess)
+    with builder.if_then(builder.not_(balanced), likely=False):
+        free = _at_least(builder, _dot(builder, observed, _unit_weights(observed)), 0)
+        builder.store(builder.sub(excess, free), result)
+    return _to_floats(builder, builder.load(result))
 
 
-@instruction(_products_of)
-def excess_to_beat(builder: ir.IRBuilder, observed: Any, needed: Any, balanced: Any, spread: Any) -> ir.Value:
-    """`score.score` solved for the excess, and rounded down. `spread` is (1 / all cases + 1 / all controls) / 4."""
-    controls, cases = _split(builder, observed)
-    zero = ir.Constant(cases.type, None)
-    majority = builder.select(builder.icmp_signed(">", cases, controls), builder.sub(cases, controls), zero)
-    offset, reach = builder.select(balanced, zero, majority), 2.0 ** (cases.type.element.width - 2)
-    controls, cases = (builder.sitofp(each, _FLOATS) for each in (controls, cases))
-    samples = builder.fadd(cases, controls)
-    square = builder.fmul(builder.fmul(cases, controls), samples)
-    square = builder.fmul(square, _floats(builder, builder.fdiv(spread.type(1), spread)))
-    scale = builder.select(balanced, vectors.call(builder, f"llvm.sqrt.v{GROUP}f32", _FLOATS, square), samples)
-    limit = builder.fmul(needed, _maximum(builder, scale, vectors.constant(_FLOATS, 1)))
-    limit = _maximum(builder, limit, vectors.constant(_FLOATS, -reach))
-    limit = builder.fneg(_maximum(builder, builder.fneg(limit), vectors.constant(_FLOATS, -reach)))
-    whole = builder.fptosi(vectors.call(builder, f"llvm.floor.v{GROUP}f32", _FLOATS, limit), zero.type)
-    return builder.add(whole, offset)
+def _at_least(builder: ir.IRBuilder, numbers: ir.Value, least: int) -> ir.Value:
+    floor = vectors.constant(numbers.type, least)
+    return builder.select(builder.icmp_signed(">", numbers, floor), numbers, floor)
 
 
-@instruction(types.int64)
-def lanes_above(builder: ir.IRBuilder, excess: ir.Value, limits: ir.Value, at: ir.Value) -> ir.Value:
-    """A bit for each lane whose excess is above its limit."""
-    above = builder.icmp_signed(">", *(vectors.load(builder, array, at, GROUP) for array in (excess, limits)))
-    return builder.zext(builder.bitcast(above, I32), I64)
+def _to_floats(builder: ir.IRBuilder, numbers: ir.Value) -> ir.Value:
+    return builder.sitofp(numbers, ir.VectorType(ir.FloatType(), GROUP))

@@ -37,8 +37,8 @@ def class_step(n_planes: int) -> int:
     return class_step_of_layers(layers_for(n_planes))
 
 
-ZEROS = MISSING * 2 * class_step(9)
-"""The table starts with the largest fold of zeros, which is what the column of all samples holds out."""
+ZEROS = 2 * class_step(9)
+"""The table starts with a fold of zeros, which is what the column of all samples holds out."""
 
 
 class Pieces(NamedTuple):
@@ -50,9 +50,9 @@ class Pieces(NamedTuple):
     edges: np.ndarray  # [piece + 1] in words of 64 samples
     slots: np.ndarray  # [piece] fold * 2 + class
     weights: np.ndarray  # [piece]
+    stretches: np.ndarray  # [piece] the first of the pieces that are counted with it in 16 bits
     n_slots: int
     totals: np.ndarray  # [column, 2]
-    spreads: np.ndarray  # [column] (1 / controls + 1 / cases) / 4
 
 
 class Lanes(NamedTuple):
@@ -97,12 +97,15 @@ class Tally(NamedTuple):
     observed: np.ndarray  # [column, lane, 2] samples with a call for every member
     weights: np.ndarray  # [column, lane, 2] what a control and a case add to the excess
     excess: np.ndarray  # [column, lane]
-    limits: np.ndarray  # [column, lane] the most excess that cannot enter a top list
+    scales: np.ndarray  # [column, lane] the excess over this is at least the score
+    bars: np.ndarray  # [column] just under the statistic that could enter the top list
 
 
 class Workspace(NamedTuple):
     carriers: Carriers
-    table: np.ndarray  # zeros, then [anchor, cell, fold, level, class, group, plane, lane]
+    table: np.ndarray  # zeros, then [anchor, cell, level, fold, class, group, plane, lane]
+    stage: np.ndarray  # [layer, list, strip, lane] 16-bit counts of one stretch, or else the table itself
+    is_staged: bool  # the table needs wider or weighted counts
     tally: Tally
     members: np.ndarray  # the combination in hand
 

@@ -9,12 +9,15 @@ from mdr_spark.mdr.kernels.adding import add_carriers
 from mdr_spark.mdr.kernels.carriers import list_carriers
 from mdr_spark.mdr.kernels.heads import count_head, score_head
 from mdr_spark.mdr.kernels.outright import gain_of, place_factor, score_subset
-from mdr_spark.mdr.kernels.pairs import PAIRS, excess_to_beat, lanes_above, load_pairs, score_to_beat, store_vector
+from mdr_spark.mdr.kernels.pairs import PAIRS, earned_excess, load_group, load_pairs
 from mdr_spark.mdr.kernels.scoring import Counted, add_up_excess, lane_score, observe
-from mdr_spark.mdr.kernels.shapes import GROUP, ZEROS, Head, Model, Search, class_step
+from mdr_spark.mdr.kernels.shapes import GROUP, MISSING, STRIPS, ZEROS, Head, Model, Search, class_step
 from mdr_spark.mdr.kernels.toplists import admit, offer
 from mdr_spark.mdr.score import MDR
-from mdr_spark.vectors import lowest_one
+from mdr_spark.vectors import larger, lowest_one, mask_bits, peek
+
+_SLACK = 1e-5
+"""The screen's relative margin. Its few float32 roundings add up to under 1e-6."""
 
 
 class Anchors(NamedTuple):
@@ -42,6 +45,7 @@ def sweep(search: Search, head: Head, everyone: np.ndarray, anchors: Anchors, ga
     """
     pieces, lanes, work = search.pieces, search.lanes, search.work
     n_anchors, n_cells = len(anchors.numbers), len(head.cells)
+    _lower_bars(search)
     if len(everyone):
         list_carriers(head.cells, everyone, np.int64(1), pieces, head.carriers)
     list_carriers(head.cells, anchors.levels, anchors.n_listed, pieces, work.carriers)
@@ -58,53 +62,59 @@ def sweep(search: Search, head: Head, everyone: np.ndarray, anchors: Anchors, ga
         for first in range(0, n_anchors, anchors.batch):
             size = min(anchors.batch, n_anchors - first)
             first_strip = (anchors.first_lane[first] // GROUP - sheet * lanes.n_groups) * lanes.n_planes
-            wanted = (first * n_cells, size * n_cells, n_anchors * n_cells, anchors.n_listed, first_strip)
-            add_carriers(lanes.sheets[sheet], pieces, work.carriers, wanted, work.table)
-            for index in range(size):
-                _screen(search, head, anchors, (first + index, index, index + 1 < size, sheet), gain)
+            wanted = (first * n_cells, size * n_cells, n_anchors * n_cells, anchors.n_listed, max(first_strip, 0) // STRIPS)
+            add_carriers(lanes.sheets[sheet], pieces, work.carriers, wanted, work)
+            _screen(search, head, anchors, (first, size, sheet), gain)
+
+
+@subroutine
+def _lower_bars(search: Search) -> None:
+    """Note the worst statistic in each top list, a little lowered. No score reaches 2, which closes a column."""
+    lists = search.lists
+    for column in range(search.work.tally.n_columns):
+        bar = lists.statistics[column, 0] if lists.is_open[column] else 2.0
+        search.work.tally.bars[column] = bar - abs(bar) * _SLACK
 
 
 @subroutine
 def _screen(search: Search, head: Head, anchors: Anchors, where: Any, gain: Gain | None) -> None:
     """Pass on the lanes that could enter a top list. A gain is at most the score less that of any sub-combination."""
-    anchor, in_batch, has_next, sheet = where
-    pieces, lanes, work, method, _, lists = search
+    first_anchor, n_anchors, sheet = where
+    _, lanes, work, method, _, lists = search
     tally, table, sizes, n_cells = work.tally, work.table, work.carriers.sizes, len(head.cells)
     n_planes, n_scored, first_group = lanes.n_planes, lanes.n_scored, sheet * lanes.n_groups
     anchor_step = n_cells * tally.n_folds * anchors.n_listed * 2 * class_step(n_planes)
-    sizes_at = anchor * n_cells * tally.n_columns * anchors.n_listed * 2
-    first_member = anchors.numbers[anchor]
-    for member in head.members:
-        first_member = min(first_member, member)
-    is_stale = True
-    for group in range(max(first_group, anchors.first_lane[anchor] // GROUP), first_group + lanes.n_groups):
-        head_at = group * n_cells * tally.n_columns * n_planes * PAIRS
-        table_at = ZEROS + in_batch * anchor_step + (group - first_group) * n_planes * GROUP
-        counted = Counted(table_at, sizes_at, head_at, has_next * anchor_step, anchors.n_listed, n_planes, n_scored)
-        # Lanes with no missing calls all have the same samples, and so the same limits until a top list changes.
-        if is_stale or n_planes > n_scored:
-            observe(table, sizes, head, counted, method, tally)
-        if is_stale or n_planes > n_scored or gain is not None:
+    is_observed = False
+    for in_batch in range(n_anchors):
+        anchor, ahead = first_anchor + in_batch, anchor_step if in_batch + 1 < n_anchors else 0
+        sizes_at = anchor * n_cells * tally.n_columns * anchors.n_listed * 2
+        first_member = anchors.numbers[anchor]
+        for member in head.members:
+            first_member = min(first_member, member)
+        for group in range(max(first_group, anchors.first_lane[anchor] // GROUP), first_group + lanes.n_groups):
+            head_at = group * n_cells * tally.n_columns * n_planes * PAIRS
+            table_at = ZEROS + in_batch * anchor_step + (group - first_group) * n_planes * GROUP
+            counted = Counted(table_at, sizes_at, head_at, ahead, anchors.n_listed, n_planes, n_scored)
+            if not is_observed:
+                observe(table, sizes, head, counted, method, tally)
+                is_observed = n_planes == n_scored  # lanes with no missing calls all have the same samples
+            add_up_excess(table, sizes, head, counted, method, tally)
             for column in range(tally.n_columns):
-                at_column, least = np.uint64(column), 0.0
-                if gain is not None:
-                    least = gain.floors[anchor, column]
-                bar = lists.statistics[at_column, 0] if lists.is_open[at_column] else np.inf
-                needed = score_to_beat(min(bar, 2.0), head.scores, (group * tally.n_columns + column) * GROUP, least)
-                observed = load_pairs(tally.observed, column * PAIRS)
-                limits = excess_to_beat(observed, needed, method != MDR, pieces.spreads[at_column])
-                store_vector(tally.limits, column * GROUP, limits)
-        is_stale = False
-        add_up_excess(table, sizes, head, counted, method, tally)
-        for column in range(tally.n_columns):
-            passed, at_column = lanes_above(tally.excess, tally.limits, column * GROUP), np.uint64(column)
-            # Without balance nearly every score is zero: only a lane that could win that tie is worth a look.
-            is_tied = lists.statistics[at_column, 0] == 0 and lists.is_open[at_column]
-            if is_tied and min(first_member, lanes.first_member[group]) <= lists.members[column, 0, 0]:
-                passed = 2**GROUP - 1
-            if passed:
-                _recheck(search, head, anchors, (anchor, group, column, passed), gain)
-                is_stale = True
+                at, bar = column * GROUP, peek(tally.bars, column)
+                earned = earned_excess(load_group(tally.excess, at), load_pairs(tally.observed, 2 * at), method != MDR)
+                if gain is None:
+                    passed = mask_bits(earned > load_group(tally.scales, at) * bar)
+                else:
+                    floors = load_group(head.scores, group * tally.n_columns * GROUP + at)
+                    floors = larger(floors, floors * 0 + gain.floors[anchor, column])
+                    passed = mask_bits(earned > load_group(tally.scales, at) * (floors * (1 - _SLACK) + bar))
+                # Without balance nearly every score is zero: only a lane that could win that tie is worth a look.
+                if bar == 0 and min(first_member, lanes.first_member[group]) <= lists.members[column, 0, 0]:
+                    passed = 2**GROUP - 1
+                if passed:
+                    _recheck(search, head, anchors, (anchor, group, column, passed), gain)
+                    _lower_bars(search)
+        is_observed &= anchors.n_listed < MISSING
 
 
 @subroutine
