@@ -25,6 +25,9 @@ def cpu_has(feature: str) -> bool:
     return f"+{feature}" in (get_host_cpu_features() if chosen is None else chosen).split(",")
 
 
+HAS_TERNARY_LOGIC = cpu_has("avx512f")
+
+
 def aligned(shape: tuple[int, ...], dtype: type) -> np.ndarray:
     """Uninitialised memory that starts a cache line, so that no vector straddles two."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
@@ -148,6 +151,11 @@ def store(builder: ir.IRBuilder, data: ir.Value, at: ir.Value, vector: ir.Value)
 def call(builder: ir.IRBuilder, name: str, returns: ir.Type, *arguments: ir.Value) -> ir.Value:
     kind = ir.FunctionType(returns, [argument.type for argument in arguments])
     return builder.call(builder.module.globals.get(name) or ir.Function(builder.module, kind, name), arguments)
+
+
+def ternary(builder: ir.IRBuilder, truth_table: int, *operands: ir.Value) -> ir.Value:
+    """Any function of three bits, on 512 at a time. Left to itself, LLVM often spends more than one instruction."""
+    return call(builder, "llvm.x86.avx512.pternlog.q.512", operands[0].type, *operands, I32(truth_table))
 
 
 @instruction(lambda array, at: array.dtype)

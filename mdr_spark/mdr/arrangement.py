@@ -14,15 +14,15 @@ PIECE_ROWS = 4096
 
 class Arrangement:
     def __init__(self, study: Study, labelling: Labelling, read_calls: ReadCalls) -> None:
-        self._study, self._read_calls = study, read_calls
+        self._study, self.read_calls = study, read_calls
         self.pieces, samples = _lay_out(labelling)
         self.present = to_words(samples >= 0)
         self.n_words = len(self.present)
         # Two int16 counts are weighed in one instruction; larger classes need int32.
         self.count_type = np.int16 if self.pieces.totals.max() < 2**15 else np.int32
-        plane_words = words_for(study.n_samples)
-        samples = np.maximum(samples, 0)
-        self._pick = BitPicker(np.stack([samples, samples + 64 * plane_words]), 16 * plane_words)
+        self.samples = samples
+        high_bits = np.where(samples < 0, -1, samples + 64 * words_for(study.n_samples))
+        self._pick = BitPicker(np.stack([samples, high_bits]))
         self.required = [
             to_words(codes[samples] == np.arange(n_levels)[:, None]) & self.present
             for codes, n_levels in zip(study.required_codes, study.required_levels, strict=True)
@@ -31,11 +31,14 @@ class Arrangement:
     def levels(self, numbers: np.ndarray) -> np.ndarray:
         """`[factor, level, word]`, with the commonest level first and missing calls last."""
         levels = np.empty((len(numbers), MISSING + 1, self.n_words), np.uint64)
-        commonest = self._study.level_counts[numbers].argmax(axis=1)
+        commonest = self.commonest(numbers)
         for first in range(0, len(numbers), 64):
             some = slice(first, first + 64)
-            split_levels(self._pick(self._read_calls(numbers[some])), commonest[some], self.present, levels[some])
+            split_levels(self._pick(self.read_calls(numbers[some])), commonest[some], self.present, levels[some])
         return levels
+
+    def commonest(self, numbers: np.ndarray) -> np.ndarray:
+        return self._study.level_counts[numbers].argmax(axis=1)
 
     def cells(self, factors: list[np.ndarray]) -> np.ndarray:
         """`[cell, word]` of the required factors crossed with these."""

@@ -1,12 +1,14 @@
 """Calls as bit planes: `[factor, 2, word]` holds the low and the high bit of each code, and code 3 is missing."""
 
 from collections.abc import Callable
+from math import prod
 
 import numpy as np
 
 from mdr_spark.mdr import contingency
-from mdr_spark.mdr.kernels.bits import transpose
+from mdr_spark.mdr.kernels.bits import BLOCK_BITS, place_in_blocks, rows_of_blocks, scatter_columns
 from mdr_spark.mdr.kernels.shapes import MISSING
+from mdr_spark.vectors import aligned
 
 ReadCalls = Callable[[np.ndarray], np.ndarray]
 """From factor numbers to their bit planes."""
@@ -37,22 +39,19 @@ def codes_from_planes(planes: np.ndarray, n_samples: int) -> np.ndarray:
 class BitPicker:
     """Picks the same bits out of many rows. With 64 rows transposed, moving one word moves a bit of each."""
 
-    def __init__(self, positions: np.ndarray, row_bytes: int) -> None:
-        """`positions[plane, bit]` says which bit of a row goes there."""
-        self.row_words = -(-row_bytes // 8)
-        padded = np.zeros((len(positions), 64 * words_for(positions.shape[1])), np.int64)
-        padded[:, : positions.shape[1]] = positions % 64 * self.row_words + positions // 64
-        self.shape = (len(positions), padded.shape[1] // 64)
-        self.sources = np.ascontiguousarray(padded.reshape(-1, 64).T)
+    def __init__(self, positions: np.ndarray) -> None:
+        """`positions[plane, bit]` says which bit of a row goes there, or is negative where any will do."""
+        self.shape = len(positions), words_for(positions.shape[1])
+        plane, bit = np.nonzero(positions >= 0)
+        spare = -(-64 * prod(self.shape) // BLOCK_BITS) * BLOCK_BITS  # where the other bits go
+        self._places = np.full(positions.max() + 1, spare, np.uint32)
+        self._places[positions[plane, bit]] = place_in_blocks(plane * 64 * self.shape[1] + bit)
+        self._blocks, self._block = aligned((spare + 1,), np.uint64), aligned((BLOCK_BITS,), np.uint64)
+        self._blocks.fill(0)  # so that the spare bits hold no stray memory
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
-        row_bytes = rows.reshape(len(rows), -1).view(np.uint8)
-        picked = np.empty((64 * words_for(len(rows)), self.sources.shape[1]), np.uint64)
-        square = np.zeros((64, self.row_words), np.uint64)
-        for first in range(0, len(rows), 64):
-            some, out = row_bytes[first : first + 64], picked[first : first + 64]
-            square.view(np.uint8)[: len(some), : some.shape[1]] = some
-            transpose(square)
-            np.take(square, self.sources, out=out, mode="clip")  # the default mode copies its output
-            transpose(out)
-        return picked[: len(rows)].reshape(len(rows), *self.shape)
+        """`[row, plane, word]` of up to 64 rows."""
+        picked = np.empty((len(rows), *self.shape), np.uint64)
+        scatter_columns(rows.reshape(len(rows), -1).view(np.uint8), self._places, self._blocks, self._block)
+        rows_of_blocks(self._blocks, picked.reshape(len(rows), -1).view(np.uint8))
+        return picked

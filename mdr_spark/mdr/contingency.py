@@ -1,5 +1,6 @@
 """A model's table of controls and cases, over the samples observed on all its factors."""
 
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +17,11 @@ class Contingency(NamedTuple):
 def tabulate(codes: np.ndarray, status: np.ndarray) -> Contingency:
     """Count `codes`, which is [factor, sample]."""
     observed = (codes != MISSING).all(axis=0)
-    codes = codes.compress(observed, axis=1)
+    if not observed.all():
+        codes, status = codes.compress(observed, axis=1), status[observed]
     shape = tuple(int(highest) + 1 for highest in codes.max(axis=1, initial=0))
-    cell = np.ravel_multi_index(tuple(codes), shape)
-    counts = np.bincount(2 * cell + status[observed], minlength=2 * int(np.prod(shape)))
+    cell = np.zeros(len(status), np.min_scalar_type(2 * prod(shape)))  # narrow numbers are several times quicker
+    for levels, n_levels in zip(codes, shape, strict=True):
+        cell = cell * n_levels + levels
+    counts = np.bincount(2 * cell + status, minlength=2 * prod(shape))
     return Contingency(observed, cell, counts.reshape(*shape, 2))

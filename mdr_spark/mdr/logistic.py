@@ -36,7 +36,8 @@ class Dense:
         return self.columns @ residuals
 
     def information(self, variances: np.ndarray) -> np.ndarray:
-        return (self.columns * variances) @ self.columns.T
+        scaled = self.columns * np.sqrt(variances)
+        return scaled @ scaled.T  # NumPy computes half of a matrix times its own transpose
 
 
 @dataclass(frozen=True)

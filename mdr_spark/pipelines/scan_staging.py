@@ -97,12 +97,12 @@ class Staging:
         numbers = self.design.panel.chunks[chunk]
         bits = 2 * self.scratch.load(_SAMPLE_ROWS)["rows"] + np.arange(2)[:, None]
         planes = np.empty((len(numbers), 2, words_for(bits.shape[1])), np.uint64)
-        in_file_order, pick = np.argsort(numbers), None
+        in_file_order, pick = np.argsort(numbers), BitPicker(bits)
         for first in range(0, len(numbers), _ROWS_AT_ONCE):
             rows = in_file_order[first : first + _ROWS_AT_ONCE]
             packed = calls.read(numbers[rows])
-            pick = pick or BitPicker(bits, packed.shape[1])
-            planes[rows] = pick(packed)
+            for start in range(0, len(rows), 64):
+                planes[rows[start : start + 64]] = pick(packed[start : start + 64])
         self.scratch.write_bytes(_chunk_name(chunk), planes.data.cast("B"))
         return {}
 

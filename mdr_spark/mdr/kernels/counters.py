@@ -10,12 +10,12 @@ from llvmlite import ir
 from numba import types
 
 from mdr_spark import vectors
+from mdr_spark.mdr.kernels.bits import transpose_eight
 from mdr_spark.mdr.kernels.shapes import GROUP, LIST_STEP, ROW_WORDS, STRIPS
-from mdr_spark.vectors import I16, I32, I64, Vector, instruction
+from mdr_spark.vectors import I16, I64, Vector, instruction
 
-_HAS_TERNARY_LOGIC = vectors.cpu_has("avx512f")
 _SLICES = 8
-COUNTER_WORDS = ROW_WORDS if _HAS_TERNARY_LOGIC else ROW_WORDS // 2
+COUNTER_WORDS = ROW_WORDS if vectors.HAS_TERNARY_LOGIC else ROW_WORDS // 2
 LONGEST_RUN = 2**_SLICES - LIST_STEP
 """Rows that a counter takes before it could overflow."""
 _COUNTER = types.UniTuple(Vector(types.uint64, COUNTER_WORDS), _SLICES)
@@ -28,14 +28,10 @@ def new_counter(builder: ir.IRBuilder) -> list:
     return [ir.Constant(_SLICE, None)] * _SLICES
 
 
-def _ternary(builder: ir.IRBuilder, truth_table: int, *operands: ir.Value) -> ir.Value:
-    return vectors.call(builder, "llvm.x86.avx512.pternlog.q.512", _SLICE, *operands, I32(truth_table))
-
-
 def _full_add(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, c: ir.Value) -> tuple[ir.Value, ir.Value]:
-    if _HAS_TERNARY_LOGIC:  # left to itself, LLVM spends three instructions on this
-        total = _ternary(builder, 0x96, a, b, c)
-        return total, _ternary(builder, 0xD4, b, c, total)
+    if vectors.HAS_TERNARY_LOGIC:
+        total = vectors.ternary(builder, 0x96, a, b, c)
+        return total, vectors.ternary(builder, 0xD4, b, c, total)
     differ = builder.xor(b, c)
     return builder.xor(a, differ), builder.or_(builder.and_(b, c), builder.and_(a, differ))
 
@@ -71,26 +67,9 @@ def _adder(n_rows: int) -> Any:
 add_step, add_two_steps = _adder(LIST_STEP), _adder(2 * LIST_STEP)
 
 
-def _blend(builder: ir.IRBuilder, mask: ir.Value, where_set: ir.Value, elsewhere: ir.Value) -> ir.Value:
-    return _ternary(builder, 0xE4, where_set, elsewhere, mask)
-
-
-def _swap_bits(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, span: int, pattern: int) -> tuple[ir.Value, ir.Value]:
-    """Exchange the bits of `b` that the pattern marks in each byte with those of `a` that lie `span` higher."""
-    mask, shift = vectors.constant(_SLICE, pattern * 0x0101010101010101), vectors.constant(_SLICE, span)
-    if _HAS_TERNARY_LOGIC:
-        return _blend(builder, mask, a, builder.shl(b, shift)), _blend(builder, mask, builder.lshr(a, shift), b)
-    differ = builder.and_(builder.xor(builder.lshr(a, shift), b), mask)
-    return builder.xor(a, builder.shl(differ, shift)), builder.xor(b, differ)
-
-
 def _counts(builder: ir.IRBuilder, counter: list) -> list:
     """Transpose the slices' bits within each byte. Count w of vector b belongs to bit 16 w + b of the rows."""
-    words = list(counter)
-    for span, pattern in ((4, 0x0F), (2, 0x33), (1, 0x55)):
-        for low in (index for index in range(_SLICES) if not index & span):
-            words[low], words[low + span] = _swap_bits(builder, words[low], words[low + span], span, pattern)
-    pairs = [builder.bitcast(word, _COUNTS) for word in words]
+    pairs = [builder.bitcast(word, _COUNTS) for word in transpose_eight(builder, counter, 1)]
     low_bytes = [builder.and_(pair, vectors.constant(_COUNTS, 255)) for pair in pairs]
     return low_bytes + [builder.lshr(pair, vectors.constant(_COUNTS, 8)) for pair in pairs]
 

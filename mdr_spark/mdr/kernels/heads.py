@@ -16,7 +16,11 @@ def count_head(search: Search, head: Head, sheet: int) -> None:
     pieces, lanes, table, tally = search.pieces, search.lanes, search.work.table, search.work.tally
     n_cells, n_planes, cases = len(head.cells), lanes.n_planes, class_step(lanes.n_planes)
     add_carriers(
-        lanes.sheets[sheet], pieces, head.carriers, (np.int64(0), n_cells, n_cells, np.int64(1), np.int64(0)), search.work
+        lanes.sheets[sheet],
+        pieces,
+        head.carriers,
+        (np.int64(0), n_cells, n_cells, np.int64(1), np.int64(0)),
+        search.work,
     )
     column_step = n_planes * PAIRS
     for group in range(lanes.n_groups):

@@ -62,7 +62,13 @@ def sweep(search: Search, head: Head, everyone: np.ndarray, anchors: Anchors, ga
         for first in range(0, n_anchors, anchors.batch):
             size = min(anchors.batch, n_anchors - first)
             first_strip = (anchors.first_lane[first] // GROUP - sheet * lanes.n_groups) * lanes.n_planes
-            wanted = (first * n_cells, size * n_cells, n_anchors * n_cells, anchors.n_listed, max(first_strip, 0) // STRIPS)
+            wanted = (
+                first * n_cells,
+                size * n_cells,
+                n_anchors * n_cells,
+                anchors.n_listed,
+                max(first_strip, 0) // STRIPS,
+            )
             add_carriers(lanes.sheets[sheet], pieces, work.carriers, wanted, work)
             _screen(search, head, anchors, (first, size, sheet), gain)
 
