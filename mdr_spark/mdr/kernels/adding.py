@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba import types
 
 from mdr_spark import vectors
-from mdr_spark.jit import inlined, subroutine
+from mdr_spark.jit import subroutine
 from mdr_spark.mdr.kernels.counters import COUNTER_WORDS, LONGEST_RUN, add_step, add_two_steps, deposit, new_counter
 from mdr_spark.mdr.kernels.shapes import (
     GROUP,
@@ -23,7 +23,7 @@ from mdr_spark.mdr.kernels.shapes import (
 )
 from mdr_spark.vectors import I64, instruction, peek, prefetch
 
-_LIST_LEAD = 512
+_LIST_LEAD = 2048
 """How many offsets ahead the lists are fetched."""
 
 
@@ -37,15 +37,12 @@ def add_carriers(sheet: np.ndarray, pieces: Pieces, carriers: Carriers, wanted: 
         slot, stretch = pieces.slots[piece], pieces.stretches[piece]
         starts = carriers.starts[(piece * all_cells + first_cell) * n_listed :][: n_lists + 1]
         for layer in range(first_layer, n_layers):
-            next_layer, coming = (layer + 1, piece) if layer + 1 < n_layers else (first_layer, (piece + 1) % n_pieces)
-            tiles = (
-                (layer * n_samples + pieces.edges[piece] * 64) * ROW_WORDS,
-                (next_layer * n_samples + pieces.edges[coming] * 64) * ROW_WORDS,
-                (next_layer * n_samples + pieces.edges[coming + 1] * 64) * ROW_WORDS,
-            )
+            tile = (layer * n_samples + pieces.edges[piece] * 64) * ROW_WORDS
+            for row in range((pieces.edges[piece + 1] - pieces.edges[piece]) * 64):
+                _touch(sheet, tile + row * ROW_WORDS)
             in_table = ZEROS + slot * cases + layer * ROW_BITS, pieces.n_slots * cases
             in_stage = (layer * n_lists * ROW_BITS, ROW_BITS) if work.is_staged else in_table
-            _add_lists(sheet, tiles, carriers.rows, starts, work.stage, in_stage, piece > stretch)
+            _add_lists(sheet, tile, carriers.rows, starts, work.stage, in_stage, piece > stretch)
             if work.is_staged and (piece + 1 == n_pieces or pieces.stretches[piece + 1] != stretch):
                 adds = stretch > 0 and pieces.slots[stretch - 1] == slot
                 for index in range(n_lists):
@@ -55,10 +52,10 @@ def add_carriers(sheet: np.ndarray, pieces: Pieces, carriers: Carriers, wanted: 
 
 @subroutine
 def _add_lists(
-    sheet: np.ndarray, tiles: Any, rows: np.ndarray, starts: np.ndarray, counts: np.ndarray, places: Any, adds: bool
+    sheet: np.ndarray, tile: int, rows: np.ndarray, starts: np.ndarray, counts: np.ndarray, places: Any, adds: bool
 ) -> None:
-    """Count lists of one tile, and meanwhile fetch the tile that comes next."""
-    (tile, fetched, fetch_end), (to, step), start = tiles, places, np.int64(starts[0])
+    """Count lists of one tile. `places` has the first one's place among the counts, and the step to the next."""
+    (to, step), start = places, np.int64(starts[0])
     for listed in range(1, len(starts)):
         end, continues = np.int64(peek(starts, listed)), adds
         while True:
@@ -71,19 +68,18 @@ def _add_lists(
                 while at < stop:
                     counter = add_two_steps(counter, sheet, tile + part, rows, at)
                     at += 2 * LIST_STEP
-                    fetched = _fetch(sheet, fetched, fetch_end, np.int64(1))
+                    prefetch(rows, at + _LIST_LEAD)
                 deposit(counter, counts, to + part * GROUP // ROW_WORDS, continues)
             start, continues = stop, True
             if stop == end:
                 break
-        to, fetched = to + step, _fetch(sheet, fetched, fetch_end, np.int64(4))
+        to += step
 
 
-@inlined
-def _fetch(sheet: np.ndarray, first: int, end: int, n_rows: int) -> int:
-    for row in range(n_rows):
-        prefetch(sheet, first + row * ROW_WORDS)
-    return min(first + n_rows * ROW_WORDS, end)
+@instruction(types.void)
+def _touch(builder: ir.IRBuilder, words: ir.Value, at: ir.Value) -> None:
+    """A load that LLVM keeps. Loads in order stream from memory several times faster than prefetch instructions."""
+    builder.load_atomic(builder.gep(words, [at]), "monotonic", 8)
 
 
 @instruction(types.void)
