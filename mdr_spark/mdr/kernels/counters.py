@@ -28,12 +28,40 @@ def new_counter(builder: ir.IRBuilder) -> list:
     return [ir.Constant(_SLICE, None)] * _SLICES
 
 
-def _full_add(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, c: ir.Value) -> tuple[ir.Value, ir.Value]:
-    if vectors.HAS_TERNARY_LOGIC:
-        total = vectors.ternary(builder, 0x96, a, b, c)
-        return total, vectors.ternary(builder, 0xD4, b, c, total)
-    differ = builder.xor(b, c)
-    return builder.xor(a, differ), builder.or_(builder.and_(b, c), builder.and_(a, differ))
+def _add_by_threes(builder: ir.IRBuilder, slices: list, rows: list) -> ir.Value:
+    """Add 2^k rows to the first k slices, in place, and give the carry. A full adder is two ternary instructions."""
+    for place in range(len(rows).bit_length() - 1):
+        # The slice joins last, so that one step waits for the previous by one adder only.
+        waiting, rows = deque(rows), []
+        while len(waiting) > 1:
+            a = waiting.popleft() if len(waiting) > 2 else slices[place]
+            b, c = waiting.popleft(), waiting.popleft()
+            waiting.append(vectors.ternary(builder, 0x96, a, b, c))
+            rows.append(vectors.ternary(builder, 0xD4, b, c, waiting[-1]))
+        slices[place] = waiting[0]
+    return rows[0]
+
+
+def _add_by_pairs(builder: ir.IRBuilder, slices: list, rows: list) -> ir.Value:
+    """The same with two-operand logic. Holding two bits as (x, x ^ y) saves a tenth of the instructions."""
+
+    def absorb(place: int, bit: ir.Value, differ: ir.Value) -> tuple[ir.Value, ir.Value]:
+        """Add a pair to a slice. Gives the carry, and the carry ^ the new slice."""
+        mixed = builder.or_(differ, builder.xor(bit, slices[place]))
+        slices[place] = builder.xor(slices[place], differ)
+        return builder.xor(mixed, slices[place]), mixed
+
+    def pair_of(some: list) -> tuple[ir.Value, ir.Value]:
+        if len(some) == 2:
+            return some[0], builder.xor(*some)
+        place, half = len(some).bit_length() - 3, len(some) // 2
+        carry, mixed = absorb(place, *pair_of(some[:half]))
+        bit, differ = pair_of(some[half:])
+        other = builder.and_(builder.not_(differ), builder.xor(bit, slices[place]))  # the second carry ^ the slice
+        slices[place] = builder.xor(slices[place], differ)
+        return carry, builder.xor(mixed, other)
+
+    return absorb(len(rows).bit_length() - 2, *pair_of(rows))[0]
 
 
 def _adder(n_rows: int) -> Any:
@@ -44,22 +72,11 @@ def _adder(n_rows: int) -> Any:
         fours = builder.bitcast(listed, I64.as_pointer())
         words = [builder.load_atomic(builder.gep(fours, [I64(four)]), "monotonic", 8) for four in range(n_rows // 4)]
         offsets = [builder.and_(builder.lshr(word, I64(at)), I64(0xFFFF)) for word in words for at in (0, 16, 32, 48)]
-        carries = [vectors.load(builder, start, offset, COUNTER_WORDS) for offset in offsets]
-        sums = []
-        for bit_slice in counter:
-            # The slice joins last, so that one step waits for the previous by one adder only.
-            waiting, carries = deque(carries), []
-            while len(waiting) > 2:
-                total, carry = _full_add(builder, waiting.popleft(), waiting.popleft(), waiting.popleft())
-                waiting.append(total)
-                carries.append(carry)
-            if len(waiting) == 2:
-                total, carry = _full_add(builder, bit_slice, *waiting)
-            else:
-                total, carry = builder.xor(bit_slice, waiting[0]), builder.and_(bit_slice, waiting[0])
-            carries.append(carry)
-            sums.append(total)
-        return sums
+        added, slices = [vectors.load(builder, start, offset, COUNTER_WORDS) for offset in offsets], list(counter)
+        carry = (_add_by_threes if vectors.HAS_TERNARY_LOGIC else _add_by_pairs)(builder, slices, added)
+        for place in range(n_rows.bit_length() - 1, _SLICES):
+            slices[place], carry = builder.xor(slices[place], carry), builder.and_(slices[place], carry)
+        return slices
 
     return add_rows
 
