@@ -58,7 +58,12 @@ def _add_lists(
     (to, step), start = places, np.int64(starts[0])
     for listed in range(1, len(starts)):
         end, continues = np.int64(peek(starts, listed)), adds
-        while True:
+        if end - start == LIST_STEP:
+            for part in range(0, ROW_WORDS, COUNTER_WORDS):
+                counter = add_step(new_counter(), sheet, tile + part, rows, start)
+                deposit(counter[:4], counts, to + part * GROUP // ROW_WORDS, continues)
+            start = end
+        while start < end:
             stop = min(end, start + LONGEST_RUN)
             for part in range(0, ROW_WORDS, COUNTER_WORDS):
                 counter, at = new_counter(), start
@@ -71,8 +76,6 @@ def _add_lists(
                     prefetch(rows, at + _LIST_LEAD)
                 deposit(counter, counts, to + part * GROUP // ROW_WORDS, continues)
             start, continues = stop, True
-            if stop == end:
-                break
         to += step
 
 

@@ -21,10 +21,10 @@ _BLOCK_WORDS, _BLOCK_BYTES = BLOCK_BITS // 64, BLOCK_BITS // 8
 def transpose_eight(builder: ir.IRBuilder, rows: list, unit: int) -> list:
     """In each run of eight fields of `unit` bits, swap field j of row i with field i of row j."""
     rows, kind = list(rows), rows[0].type
-    for span in 4, 2, 1:
+    for span in (4, 2, 1)[len(rows) < 8:]:
         pattern = sum(1 << bit for bit in range(64) if not bit & span * unit)
         mask, shift = vectors.constant(kind, pattern), vectors.constant(kind, span * unit)
-        for low in (index for index in range(8) if not index & span):
+        for low in (index for index in range(len(rows)) if not index & span):
             a, b = rows[low], rows[low + span]
             if vectors.HAS_TERNARY_LOGIC:  # 0xE4 takes the first operand where the third is set, else the second
                 rows[low] = vectors.ternary(builder, 0xE4, a, builder.shl(b, shift), mask)

@@ -87,7 +87,7 @@ def list_carriers(cells: np.ndarray, anchors: np.ndarray, n_listed: int, pieces:
                     end = _list_piece(cells, anchors, rows, (in_cell, at_level, length, end))
                     by_slot[at_slot] += (end - start) * weight
                     _write_padding(rows, end, (length * 64 - 1) * ROW_WORDS)
-                    end = (end + LIST_STEP - 1) & -LIST_STEP
+                    end = (max(end, start + 1) + LIST_STEP - 1) & -LIST_STEP
                     at_slot += pieces.n_slots
                     listed += 1
     starts[listed] = end

@@ -86,9 +86,9 @@ add_step, add_two_steps = _adder(LIST_STEP), _adder(2 * LIST_STEP)
 
 def _counts(builder: ir.IRBuilder, counter: list) -> list:
     """Transpose the slices' bits within each byte. Count w of vector b belongs to bit 16 w + b of the rows."""
-    pairs = [builder.bitcast(word, _COUNTS) for word in transpose_eight(builder, counter, 1)]
-    low_bytes = [builder.and_(pair, vectors.constant(_COUNTS, 255)) for pair in pairs]
-    return low_bytes + [builder.lshr(pair, vectors.constant(_COUNTS, 8)) for pair in pairs]
+    words, width = [builder.bitcast(word, _COUNTS) for word in transpose_eight(builder, counter, 1)], len(counter)
+    shifted = (builder.lshr(word, vectors.constant(_COUNTS, at)) for at in range(0, 16, width) for word in words)
+    return [builder.and_(word, vectors.constant(_COUNTS, 2**width - 1)) for word in shifted]
 
 
 @instruction(types.void)
