@@ -30,7 +30,7 @@ class Counted(NamedTuple):
     table_at: int
     sizes_at: int
     head_at: int
-    ahead: int  # from this group's place in the table to that of one to come
+    next_at: int  # where those of the next group start in the table
     n_listed: int
     n_planes: int
     n_scored: int  # the planes, less that of missing calls
@@ -105,10 +105,11 @@ def _add_up(table: np.ndarray, sizes: np.ndarray, head: Head, starts: Any, shape
     The anchor's commonest level is what they leave of the head's counts, and the lane's commonest level is what they
     leave of each list's size.
     """
-    (at, size_at, head_at, ahead), (n_listed, n_planes, n_scored, by_count) = starts, shape
+    (at, size_at, head_at, next_at), (n_listed, n_planes, n_scored, by_count) = starts, shape
     totals, n_columns, cases, head_size_at = tally.totals, tally.n_columns, class_step(n_planes), 0
     level_step = tally.n_folds * 2 * cases
     for cell in range(len(head.cells)):
+        ahead = n_listed * level_step if cell + 1 < len(head.cells) else next_at - at
         for plane in range(n_planes):
             _total_levels(table, at + plane * GROUP, (cases, n_listed, tally.n_folds), totals, plane * MISSING * PAIRS)
         for column in range(n_columns):

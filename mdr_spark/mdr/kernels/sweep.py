@@ -92,15 +92,19 @@ def _screen(search: Search, head: Head, anchors: Anchors, where: Any, gain: Gain
     anchor_step = n_cells * tally.n_folds * anchors.n_listed * 2 * class_step(n_planes)
     is_observed = False
     for in_batch in range(n_anchors):
-        anchor, ahead = first_anchor + in_batch, anchor_step if in_batch + 1 < n_anchors else 0
+        anchor = first_anchor + in_batch
         sizes_at = anchor * n_cells * tally.n_columns * anchors.n_listed * 2
         first_member = anchors.numbers[anchor]
         for member in head.members:
             first_member = min(first_member, member)
-        for group in range(max(first_group, anchors.first_lane[anchor] // GROUP), first_group + lanes.n_groups):
+        start = max(first_group, anchors.first_lane[anchor] // GROUP)
+        for group in range(start, first_group + lanes.n_groups):
             head_at = group * n_cells * tally.n_columns * n_planes * PAIRS
             table_at = ZEROS + in_batch * anchor_step + (group - first_group) * n_planes * GROUP
-            counted = Counted(table_at, sizes_at, head_at, ahead, anchors.n_listed, n_planes, n_scored)
+            next_at = table_at + n_planes * GROUP
+            if group + 1 == first_group + lanes.n_groups:
+                next_at = ZEROS + (in_batch + 1) * anchor_step + (start - first_group) * n_planes * GROUP
+            counted = Counted(table_at, sizes_at, head_at, next_at, anchors.n_listed, n_planes, n_scored)
             if not is_observed:
                 observe(table, sizes, head, counted, method, tally)
                 is_observed = n_planes == n_scored  # lanes with no missing calls all have the same samples
