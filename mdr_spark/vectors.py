@@ -188,5 +188,5 @@ def lowest_one(builder: ir.IRBuilder, word: ir.Value) -> ir.Value:
 
 @instruction(types.void)
 def prefetch(builder: ir.IRBuilder, array: ir.Value, at: ir.Value) -> None:
-    """Ask for a cache line in L2. An address past the array's end is harmless."""
+    """Ask for a cache line. An address past the array's end is harmless."""
     call(builder, "llvm.prefetch.p0", ir.VoidType(), _address(builder, array, at, I8), I32(0), I32(3), I32(1))

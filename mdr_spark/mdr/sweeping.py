@@ -132,6 +132,5 @@ def _workspace(arrangement: Arrangement, lanes: Lanes, n_cells: int, n_free: int
         np.empty(n_columns, np.float32),
     )
     carriers = _carriers(arrangement, MAX_ANCHORS, n_cells * MISSING)
-    is_staged = count_type != np.int16 or bool(pieces.weights.max() > 1)
-    stage = aligned((len(table) // pieces.n_slots,), np.uint16) if is_staged else table.view(np.uint16)
-    return Workspace(carriers, table, stage, is_staged, tally, np.empty(n_free, np.int64)), batches
+    stage = aligned((len(table) // pieces.n_slots,), np.int16)
+    return Workspace(carriers, table, stage, tally, np.empty(n_free, np.int64)), batches

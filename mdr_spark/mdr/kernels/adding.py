@@ -6,24 +6,30 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from mdr_spark import vectors
 from mdr_spark.jit import subroutine
-from mdr_spark.mdr.kernels.counters import COUNTER_WORDS, LONGEST_RUN, add_step, add_two_steps, deposit, new_counter
+from mdr_spark.mdr.kernels.counters import (
+    COUNTER_WORDS,
+    LONGEST_RUN,
+    add_step,
+    add_two_steps,
+    deposit,
+    new_counter,
+    settle,
+)
 from mdr_spark.mdr.kernels.shapes import (
     GROUP,
     LIST_STEP,
     ROW_BITS,
     ROW_WORDS,
-    STRIPS,
     ZEROS,
     Carriers,
     Pieces,
     Workspace,
     class_step_of_layers,
 )
-from mdr_spark.vectors import I64, instruction, peek, prefetch
+from mdr_spark.vectors import instruction, peek, prefetch
 
-_LIST_LEAD = 2048
+_LIST_LEAD = 1024
 """How many offsets ahead the lists are fetched."""
 
 
@@ -34,34 +40,39 @@ def add_carriers(sheet: np.ndarray, pieces: Pieces, carriers: Carriers, wanted: 
     first_cell, n_cells, all_cells, n_listed, first_layer = wanted
     n_lists, cases, n_pieces = n_cells * n_listed, class_step_of_layers(n_layers), len(pieces.slots)
     for piece in range(n_pieces):
-        slot, stretch = pieces.slots[piece], pieces.stretches[piece]
+        slot, weight, stretch = pieces.slots[piece], pieces.weights[piece], pieces.stretches[piece]
+        ends_stretch = piece + 1 == n_pieces or pieces.stretches[piece + 1] != stretch
+        # Rows of 32-bit counts would push the sheet out of the cache, so they are visited once a stretch.
+        is_staged = work.table.itemsize > work.stage.itemsize and (piece > stretch or not ends_stretch)
+        first = stretch if is_staged else piece
+        how = weight, first > 0 and pieces.slots[first - 1] == slot
         starts = carriers.starts[(piece * all_cells + first_cell) * n_listed :][: n_lists + 1]
         for layer in range(first_layer, n_layers):
             tile = (layer * n_samples + pieces.edges[piece] * 64) * ROW_WORDS
             for row in range((pieces.edges[piece + 1] - pieces.edges[piece]) * 64):
                 _touch(sheet, tile + row * ROW_WORDS)
-            in_table = ZEROS + slot * cases + layer * ROW_BITS, pieces.n_slots * cases
-            in_stage = (layer * n_lists * ROW_BITS, ROW_BITS) if work.is_staged else in_table
-            _add_lists(sheet, tile, carriers.rows, starts, work.stage, in_stage, piece > stretch)
-            if work.is_staged and (piece + 1 == n_pieces or pieces.stretches[piece + 1] != stretch):
-                adds = stretch > 0 and pieces.slots[stretch - 1] == slot
-                for index in range(n_lists):
-                    at, to = in_stage[0] + index * in_stage[1], in_table[0] + index * in_table[1]
-                    _settle(work.stage, at, work.table, to, pieces.weights[piece], adds)
+            lists = sheet, tile, carriers.rows, starts
+            to, step = ZEROS + slot * cases + layer * ROW_BITS, pieces.n_slots * cases
+            if not is_staged:
+                _add_lists(lists, work.table, to, step, how)
+                continue
+            staged = layer * n_lists * ROW_BITS
+            _add_lists(lists, work.stage, staged, np.int64(ROW_BITS), (np.int64(1), piece > stretch))
+            for index in range(n_lists if ends_stretch else 0):
+                settle(work.stage, staged + index * ROW_BITS, work.table, to + index * step, how)
 
 
 @subroutine
-def _add_lists(
-    sheet: np.ndarray, tile: int, rows: np.ndarray, starts: np.ndarray, counts: np.ndarray, places: Any, adds: bool
-) -> None:
-    """Count lists of one tile. `places` has the first one's place among the counts, and the step to the next."""
-    (to, step), start = places, np.int64(starts[0])
+def _add_lists(lists: Any, table: np.ndarray, to: int, step: int, how: Any) -> None:
+    """Count each list of one tile into a row of the table. The rows are `step` apart."""
+    sheet, tile, rows, starts = lists
+    start = np.int64(starts[0])
     for listed in range(1, len(starts)):
-        end, continues = np.int64(peek(starts, listed)), adds
-        if end - start == LIST_STEP:
+        end, (weight, adds) = np.int64(peek(starts, listed)), how
+        if end - start == LIST_STEP:  # as most lists of missing calls are; four slices unpack sooner than eight
             for part in range(0, ROW_WORDS, COUNTER_WORDS):
                 counter = add_step(new_counter(), sheet, tile + part, rows, start)
-                deposit(counter[:4], counts, to + part * GROUP // ROW_WORDS, continues)
+                deposit(counter[:4], table, to + part * GROUP // ROW_WORDS, how)
             start = end
         while start < end:
             stop = min(end, start + LONGEST_RUN)
@@ -74,8 +85,8 @@ def _add_lists(
                     counter = add_two_steps(counter, sheet, tile + part, rows, at)
                     at += 2 * LIST_STEP
                     prefetch(rows, at + _LIST_LEAD)
-                deposit(counter, counts, to + part * GROUP // ROW_WORDS, continues)
-            start, continues = stop, True
+                deposit(counter, table, to + part * GROUP // ROW_WORDS, (weight, adds))
+            start, adds = stop, True
         to += step
 
 
@@ -83,19 +94,3 @@ def _add_lists(
 def _touch(builder: ir.IRBuilder, words: ir.Value, at: ir.Value) -> None:
     """A load that LLVM keeps. Loads in order stream from memory several times faster than prefetch instructions."""
     builder.load_atomic(builder.gep(words, [at]), "monotonic", 8)
-
-
-@instruction(types.void)
-def _settle(builder: ir.IRBuilder, stage: Any, at: Any, table: Any, to: Any, weight: ir.Value, adds: Any) -> None:
-    """Write a row of staged counts, times their weight, to the table, or add it."""
-    kind = ir.VectorType(table.type.pointee, GROUP)
-    factor = vectors.splat(builder, builder.trunc(weight, kind.element), GROUP)
-    with builder.if_else(adds) as (adding, writing):
-        for branch in adding, writing:
-            with branch:
-                for first in range(0, STRIPS * GROUP, GROUP):
-                    staged = vectors.load(builder, stage, builder.add(at, I64(first)), GROUP)
-                    counts, place = builder.mul(builder.zext(staged, kind), factor), builder.add(to, I64(first))
-                    if branch is adding:
-                        counts = builder.add(counts, vectors.load(builder, table, place, GROUP))
-                    vectors.store(builder, table, place, counts)

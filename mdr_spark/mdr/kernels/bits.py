@@ -18,10 +18,10 @@ BLOCK_BITS = 512
 _BLOCK_WORDS, _BLOCK_BYTES = BLOCK_BITS // 64, BLOCK_BITS // 8
 
 
-def transpose_eight(builder: ir.IRBuilder, rows: list, unit: int) -> list:
-    """In each run of eight fields of `unit` bits, swap field j of row i with field i of row j."""
+def transpose_fields(builder: ir.IRBuilder, rows: list, unit: int) -> list:
+    """Of eight rows or four: in each run of as many fields of `unit` bits, swap field j of row i with i of row j."""
     rows, kind = list(rows), rows[0].type
-    for span in (4, 2, 1)[len(rows) < 8:]:
+    for span in (4, 2, 1) if len(rows) == 8 else (2, 1):
         pattern = sum(1 << bit for bit in range(64) if not bit & span * unit)
         mask, shift = vectors.constant(kind, pattern), vectors.constant(kind, span * unit)
         for low in (index for index in range(len(rows)) if not index & span):
@@ -40,7 +40,7 @@ def _transposer(unit: int) -> Any:
     def transpose_rows(builder: ir.IRBuilder, block: ir.Value, first_row: ir.Value) -> None:
         places = [builder.mul(builder.add(first_row, I64(unit * row)), I64(_BLOCK_WORDS)) for row in range(8)]
         rows = [vectors.load(builder, block, place, _BLOCK_WORDS) for place in places]
-        for place, row in zip(places, transpose_eight(builder, rows, unit), strict=True):
+        for place, row in zip(places, transpose_fields(builder, rows, unit), strict=True):
             vectors.store(builder, block, place, row)
 
     return transpose_rows

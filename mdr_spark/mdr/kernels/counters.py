@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba import types
 
 from mdr_spark import vectors
-from mdr_spark.mdr.kernels.bits import transpose_eight
+from mdr_spark.mdr.kernels.bits import transpose_fields
 from mdr_spark.mdr.kernels.shapes import GROUP, LIST_STEP, ROW_WORDS, STRIPS
 from mdr_spark.vectors import I16, I64, Vector, instruction
 
@@ -85,21 +85,40 @@ add_step, add_two_steps = _adder(LIST_STEP), _adder(2 * LIST_STEP)
 
 
 def _counts(builder: ir.IRBuilder, counter: list) -> list:
-    """Transpose the slices' bits within each byte. Count w of vector b belongs to bit 16 w + b of the rows."""
-    words, width = [builder.bitcast(word, _COUNTS) for word in transpose_eight(builder, counter, 1)], len(counter)
+    """From eight slices, or the first four. Count w of vector b belongs to bit 16 w + b of the rows."""
+    words, width = [builder.bitcast(word, _COUNTS) for word in transpose_fields(builder, counter, 1)], len(counter)
     shifted = (builder.lshr(word, vectors.constant(_COUNTS, at)) for at in range(0, 16, width) for word in words)
     return [builder.and_(word, vectors.constant(_COUNTS, 2**width - 1)) for word in shifted]
 
 
+def _write(builder: ir.IRBuilder, strips: list, table: ir.Value, at: ir.Value, how: list) -> None:
+    weight, adds = how
+    kind = ir.VectorType(table.type.pointee, strips[0].type.count)
+
+    def write_all(factor: ir.Value, adding: bool) -> None:
+        for strip, counts in enumerate(strips):
+            place = builder.add(at, I64(strip * GROUP))
+            earlier = vectors.load(builder, table, place, kind.count) if adding else ir.Constant(kind, None)
+            vectors.store(builder, table, place, builder.add(earlier, builder.mul(builder.zext(counts, kind), factor)))
+
+    with builder.if_else(builder.icmp_signed("==", weight, I64(1))) as (plain, weighted):
+        for branch, value in (plain, I64(1)), (weighted, weight):
+            with branch, builder.if_else(adds) as (adding, writing):
+                for inner in adding, writing:
+                    with inner:
+                        write_all(
+                            vectors.splat(builder, builder.trunc(value, kind.element), kind.count), inner is adding
+                        )
+
+
 @instruction(types.void)
-def deposit(builder: ir.IRBuilder, counter: list, counts: ir.Value, at: ir.Value, adds: ir.Value) -> None:
-    """Write the counter to 16-bit counts, a group apart for each strip, or add it to them."""
-    strips = {builder.add(at, I64(strip * GROUP)): each for strip, each in enumerate(_counts(builder, counter))}
-    with builder.if_else(adds) as (adding, writing):
-        with adding:
-            for place, strip in strips.items():
-                earlier = vectors.load(builder, counts, place, _COUNTS.count)
-                vectors.store(builder, counts, place, builder.add(earlier, strip))
-        with writing:
-            for place, strip in strips.items():
-                vectors.store(builder, counts, place, strip)
+def deposit(builder: ir.IRBuilder, counter: list, table: ir.Value, at: ir.Value, how: list) -> None:
+    """Put the counts in a row of the table. `how` is their weight, and whether they add to what is there."""
+    _write(builder, _counts(builder, counter), table, at, how)
+
+
+@instruction(types.void)
+def settle(builder: ir.IRBuilder, stage: ir.Value, start: ir.Value, table: ir.Value, at: ir.Value, how: list) -> None:
+    """The same for a row of unsigned 16-bit counts."""
+    places = (builder.add(start, I64(strip * GROUP)) for strip in range(STRIPS))
+    _write(builder, [vectors.load(builder, stage, place, GROUP) for place in places], table, at, how)

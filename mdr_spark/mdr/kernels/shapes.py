@@ -50,7 +50,7 @@ class Pieces(NamedTuple):
     edges: np.ndarray  # [piece + 1] in words of 64 samples
     slots: np.ndarray  # [piece] fold * 2 + class
     weights: np.ndarray  # [piece]
-    stretches: np.ndarray  # [piece] the first of the pieces that are counted with it in 16 bits
+    stretches: np.ndarray  # [piece] the first of its stretch: up to 65,535 samples of one slot and weight
     n_slots: int
     totals: np.ndarray  # [column, 2]
 
@@ -104,8 +104,7 @@ class Tally(NamedTuple):
 class Workspace(NamedTuple):
     carriers: Carriers
     table: np.ndarray  # zeros, then [anchor, cell, level, fold, class, group, plane, lane]
-    stage: np.ndarray  # [layer, list, strip, lane] 16-bit counts of one stretch, or else the table itself
-    is_staged: bool  # the table needs wider or weighted counts
+    stage: np.ndarray  # [layer, list, strip, lane] the 16-bit counts of a stretch, where the table's are wider
     tally: Tally
     members: np.ndarray  # the combination in hand
 
