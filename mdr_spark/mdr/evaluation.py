@@ -2,7 +2,6 @@
 
 from functools import cache
 from itertools import combinations
-from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from mdr_spark.mdr.call_rates import call_rate_advantage
 from mdr_spark.mdr.calls import ReadCalls, codes_from_planes
 from mdr_spark.mdr.confusion import cell_ratios, confusion_of, high_risk_cells
-from mdr_spark.mdr.contingency import MISSING
+from mdr_spark.mdr.contingency import count_cells
 from mdr_spark.mdr.design import Design
 from mdr_spark.mdr.information import interaction_information
 from mdr_spark.mdr.interaction import interaction_p_value
@@ -98,15 +97,7 @@ class _Evaluator:
         return np.stack([self._codes[number] for number in model])
 
     def _count(self, model: tuple[int, ...], slots: np.ndarray, n_slots: int, weights: np.ndarray | None) -> np.ndarray:
-        """`[cell, slot]`, with the last factor's level changing fastest."""
-        shape = self._design.shape(model)
-        cells, unobserved = np.zeros(len(slots), np.int32), np.zeros(len(slots), bool)
-        for number, n_levels in zip(model, shape, strict=True):
-            cells = cells * n_levels + self._codes[number]
-            unobserved |= self._codes[number] == MISSING
-        cells[unobserved] = prod(shape)
-        counts = np.bincount(cells * n_slots + slots, weights, (prod(shape) + 1) * n_slots)
-        return counts.astype(np.int64).reshape(-1, n_slots)[:-1]
+        return count_cells(self._stack(model), self._design.shape(model), slots, n_slots, weights)
 
     def _count_by_fold(self, model: tuple[int, ...], repeat: int) -> np.ndarray:
         status, weights, folds, n_folds = self._labelling(repeat)

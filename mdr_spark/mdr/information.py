@@ -13,7 +13,7 @@ def interaction_information(codes: np.ndarray, status: np.ndarray) -> float:
     is synergy and negative redundancy. Of one factor it is the main effect, I(factor; trait). NaN where no sample is
     complete.
     """
-    counts = tabulate(codes, status).counts
+    counts = tabulate(codes, status)
     n_samples = counts.sum()
     if n_samples == 0:
         return np.nan

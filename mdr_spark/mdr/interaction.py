@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc, expit, logit, xlogy
 
-from mdr_spark.mdr.contingency import tabulate
+from mdr_spark.mdr.contingency import cells_of, tabulate
 from mdr_spark.mdr.logistic import CellsAndCovariates, Dense, fit_logistic, standardize
 
 MAX_CELLS = 256  # the fit is cubic in the cells; this admits five SNPs
@@ -34,11 +34,12 @@ def interaction_p_value(
     This is the plain chi-squared test, unless sparse cells or groups would make that too small. NaN where there is
     nothing to test: one factor, one class, too many empty cells, or more than MAX_CELLS cells.
     """
-    observed, cell, counts = tabulate(codes, status)
-    status = status[observed]
-    if len(codes) < 2 or counts.size > 2 * MAX_CELLS or status.all() or not status.any():
+    counts = tabulate(codes, status)
+    if len(codes) < 2 or counts.size > 2 * MAX_CELLS or not counts.reshape(-1, 2).any(axis=0).all():
         return np.nan
-    cells = _occupied_cells(cell, counts)
+    cell = cells_of(codes, counts.shape[:-1])
+    observed = cell < counts.size // 2
+    cells, status = _occupied_cells(cell[observed], counts), status[observed]
     degrees = len(cells.interaction_terms)
     if degrees == 0:
         return np.nan

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from mdr_spark.mdr.contingency import MISSING
+from mdr_spark.mdr.contingency import MISSING, tabulate
 from mdr_spark.mdr.logistic import standardize
 
 Locus = tuple[str, int]  # chromosome and position
@@ -20,7 +20,7 @@ def r_squared(pair: np.ndarray) -> float:
 
     NaN where one is constant, or has more than three levels, whose codes are no dosage.
     """
-    return _correlation(pair.compress(_comparable(pair), axis=1), None) ** 2
+    return _correlation(tabulate(pair, np.zeros(pair.shape[1], np.uint8))[..., 0]) ** 2
 
 
 def linked(codes: np.ndarray, status: np.ndarray, covariates: np.ndarray | None, loci: Sequence[Locus | None]) -> bool:
@@ -40,39 +40,37 @@ def _correlated(pair: np.ndarray, status: np.ndarray, covariates: np.ndarray | N
     whose share of cases is not the population's. Linkage shows in the controls as in the whole, and not reversed in
     cases.
     """
+    counts = tabulate(pair, status)
 
-    def z_score(samples: np.ndarray) -> float:
-        given = None if covariates is None else covariates[samples]
-        return _correlation(pair.compress(samples, axis=1), given) * np.sqrt(np.count_nonzero(samples))
+    def z_score(labels: list[int]) -> float:
+        table, explained = counts[..., labels].sum(axis=-1), np.zeros((2, 2))
+        if covariates is not None and table.any():
+            samples = (pair != MISSING).all(axis=0) & np.isin(status, labels)
+            explained = _explained(pair.compress(samples, axis=1), covariates[samples])
+        return _correlation(table, explained) * np.sqrt(table.sum())
 
-    comparable = _comparable(pair)
-    in_all = z_score(comparable)
+    in_all = z_score([0, 1])
     if not abs(in_all) > _CRITICAL_Z:
         return False
-    in_controls, in_cases = (np.sign(in_all) * z_score(comparable & (status == label)) for label in (0, 1))
+    in_controls, in_cases = (np.sign(in_all) * z_score([label]) for label in (0, 1))
     return bool(in_controls > _CRITICAL_Z and not in_cases < -_CRITICAL_Z)
 
 
-def _comparable(pair: np.ndarray) -> np.ndarray:
-    called = pair != MISSING
-    return called.all(axis=0) & ~np.any(called & (pair > _MAX_DOSAGE))
+def _explained(pair: np.ndarray, covariates: np.ndarray) -> np.ndarray:
+    """The part of the dosages' sums of products that the covariates account for."""
+    columns = standardize(covariates)
+    mixed = columns @ pair.T.astype(np.float64)
+    return mixed.T @ np.linalg.solve(columns @ columns.T + 1e-10 * len(covariates) * np.eye(len(mixed)), mixed)
 
 
-def _correlation(pair: np.ndarray, covariates: np.ndarray | None) -> float:
-    """Pearson's r, partial where there are covariates. NaN where either factor has no variance left."""
-    n_samples = pair.shape[1]
-    if n_samples == 0:
+def _correlation(table: np.ndarray, explained: np.ndarray | float = 0.0) -> float:
+    """Pearson's r from the counts of two dosages, less what is explained. NaN where either has no variance left."""
+    if max(table.shape) > _MAX_DOSAGE + 1:
         return np.nan
-    dosages = pair.astype(np.float64)
-    sums = dosages.sum(axis=1)
-    products = n_samples * (dosages @ dosages.T) - np.outer(sums, sums)  # whole numbers, so exact in any order
-    least = 1e-9 * products.diagonal()
-    if covariates is not None:
-        columns = standardize(covariates)
-        mixed = columns @ dosages.T
-        products -= (
-            n_samples * mixed.T @ np.linalg.solve(columns @ columns.T + 1e-10 * n_samples * np.eye(len(mixed)), mixed)
-        )
-    if np.any(products.diagonal() <= least):
+    dosages, counts, n_samples = np.indices(table.shape).reshape(2, -1), table.ravel(), table.sum()
+    sums = dosages @ counts
+    products = n_samples * ((dosages * counts) @ dosages.T) - np.outer(sums, sums)  # whole numbers, so exact
+    left = products - n_samples * explained
+    if np.any(left.diagonal() <= 1e-9 * products.diagonal()):
         return np.nan
-    return float(products[0, 1] / np.sqrt(products[0, 0] * products[1, 1]))
+    return float(left[0, 1] / np.sqrt(left[0, 0] * left[1, 1]))

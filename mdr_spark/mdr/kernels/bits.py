@@ -78,7 +78,7 @@ def place_in_blocks(bits: np.ndarray) -> np.ndarray:
 
 @lean_kernel
 def scatter_columns(rows: np.ndarray, places: np.ndarray, words: np.ndarray, block: np.ndarray) -> None:
-    """Make a word of each column of bits in up to 64 rows of bytes, and put it at its place. `block` is room to work."""
+    """Make a word of each column of bits in up to 64 rows of bytes, and put it at its place. `block` is scratch."""
     n_rows, width = rows.shape
     as_bytes = block.view(np.uint8)
     for first in range(0, width, _BLOCK_BYTES):
