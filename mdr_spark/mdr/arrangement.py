@@ -14,7 +14,7 @@ PIECE_ROWS = 4096
 
 class Arrangement:
     def __init__(self, study: Study, labelling: Labelling, read_calls: ReadCalls) -> None:
-        self._study, self.read_calls = study, read_calls
+        self.study, self._read_calls = study, read_calls
         self.pieces, samples = _lay_out(labelling)
         self.present = to_words(samples >= 0)
         self.n_words = len(self.present)
@@ -31,14 +31,11 @@ class Arrangement:
     def levels(self, numbers: np.ndarray) -> np.ndarray:
         """`[factor, level, word]`, with the commonest level first and missing calls last."""
         levels = np.empty((len(numbers), MISSING + 1, self.n_words), np.uint64)
-        commonest = self.commonest(numbers)
+        commonest = self.study.commonest(numbers)
         for first in range(0, len(numbers), 64):
             some = slice(first, first + 64)
-            split_levels(self._pick(self.read_calls(numbers[some])), commonest[some], self.present, levels[some])
+            split_levels(self._pick(self._read_calls(numbers[some])), commonest[some], self.present, levels[some])
         return levels
-
-    def commonest(self, numbers: np.ndarray) -> np.ndarray:
-        return self._study.level_counts[numbers].argmax(axis=1)
 
     def cells(self, factors: list[np.ndarray]) -> np.ndarray:
         """`[cell, word]` of the required factors crossed with these."""

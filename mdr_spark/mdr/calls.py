@@ -6,12 +6,18 @@ from math import prod
 import numpy as np
 
 from mdr_spark.mdr import contingency
-from mdr_spark.mdr.kernels.bits import BLOCK_BITS, place_in_blocks, rows_of_blocks, scatter_columns
+from mdr_spark.mdr.kernels.bits import BLOCK_BITS, rows_of_blocks, scatter_columns, word_of_each_bit
 from mdr_spark.mdr.kernels.shapes import MISSING
 from mdr_spark.vectors import aligned
 
 ReadCalls = Callable[[np.ndarray], np.ndarray]
 """From factor numbers to their bit planes."""
+
+
+def held_in_memory(read_calls: ReadCalls, ascending: np.ndarray) -> ReadCalls:
+    """A reader of these factors alone, which reads them once."""
+    planes = read_calls(ascending)
+    return lambda numbers: planes[np.searchsorted(ascending, numbers)]
 
 
 def words_for(n_bits: int) -> int:
@@ -40,14 +46,15 @@ class BitPicker:
     """Picks the same bits out of many rows. With 64 rows transposed, moving one word moves a bit of each."""
 
     def __init__(self, positions: np.ndarray) -> None:
-        """`positions[plane, bit]` says which bit of a row goes there, or is negative where any will do."""
+        """`positions[plane, bit]` says which bit of a row goes there, or is -1 where any will do."""
         self.shape = len(positions), words_for(positions.shape[1])
-        plane, bit = np.nonzero(positions >= 0)
         spare = -(-64 * prod(self.shape) // BLOCK_BITS) * BLOCK_BITS  # where the other bits go
-        self._places = np.full(positions.max() + 1, spare, np.uint32)
-        self._places[positions[plane, bit]] = place_in_blocks(plane * 64 * self.shape[1] + bit)
+        targets = word_of_each_bit(spare)[: 64 * prod(self.shape)].reshape(len(positions), -1)
+        places = np.full(positions.max() + 2, spare, np.uint32)
+        places[positions] = targets[:, : positions.shape[1]]
+        self._places = places[:-1]
         self._blocks, self._block = aligned((spare + 1,), np.uint64), aligned((BLOCK_BITS,), np.uint64)
-        self._blocks.fill(0)  # so that the spare bits hold no stray memory
+        self._blocks.fill(0)  # or stray memory could reach a file through the bits that nothing fills
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         """`[row, plane, word]` of up to 64 rows."""

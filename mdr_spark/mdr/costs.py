@@ -5,20 +5,22 @@ from typing import NamedTuple
 import numpy as np
 
 from mdr_spark.mdr.arrangement import PIECE_ROWS
-from mdr_spark.mdr.kernels.shapes import class_step
+from mdr_spark.mdr.kernels.shapes import GROUP, class_step, groups_for, layers_for
 from mdr_spark.mdr.lanes import LANES, LaneSpace
 from mdr_spark.mdr.sweeping import MAX_ANCHORS, MAX_TABLE_BYTES
 from mdr_spark.vectors import cpu_has
 
-_ADD_ROW = 0.45e-9
-_END_LIST = 14e-9
-_SCORE_CELL = 0.035e-9
-_LIST_SAMPLE = 0.025e-9
-_ARRANGE_CALL = 0.3e-9
-_BUILD_ROW = 60e-9
+_ADD_ROW = 0.4e-9
+_STREAM_ROW = 0.02e-9
+_END_LIST = 17e-9
+_MISSING_SCORE = 0.8
+_SCORE_CELL = 0.036e-9
+_LIST_SAMPLE = 0.012e-9
+_ARRANGE_CALL = 0.1e-9
+_BUILD_ROW = 25e-9
 _COUNT_CELL = 0.004e-9
-_LABEL_SAMPLE = 40e-9
-_START = 1.5e-3
+_LABEL_SAMPLE = 30e-9
+_START = 0.6e-3
 _PREPARE_CALL = 0.5e-9
 _LIST_BYTES = 32
 RUN_SECONDS = 2.5
@@ -42,7 +44,7 @@ def fold_test_seconds(n_samples: int, order: int) -> float:
 
 def description_seconds(n_samples: int, order: int, n_covariates: int) -> float:
     """One finalist's tables and tests. With covariates, its interaction test fits every sample."""
-    return 5e-4 * 3 ** min(order - 1, 4) + n_samples * order * (2e-8 * order + 3e-8 * n_covariates)
+    return 3e-4 * 2.5 ** min(order - 1, 4) + n_samples * order * (1.2e-8 + 5e-8 * n_covariates)
 
 
 class Workload(NamedTuple):
@@ -83,10 +85,13 @@ class Workload(NamedTuple):
 
     def sweep_seconds(self, space: LaneSpace, carrier_share: np.ndarray, n_lanes: np.ndarray) -> np.ndarray:
         """Anchors with these shares of carriers, against that many lanes each."""
-        adding = self.n_samples * carrier_share * _ADD_ROW + self._n_lists(space) * self._n_pieces * _END_LIST
-        scoring = self.n_cells * (self.n_folds + 1) * _SCORE_CELL * self._count_bytes / 2
-        per_block = self._n_planes(space) * adding
-        return np.ceil(n_lanes / LANES) * per_block + n_lanes * scoring + (n_lanes > 0) * self.anchor_seconds(space)
+        n_planes = self._n_planes(space)
+        adding = self.n_samples * (carrier_share * _ADD_ROW + _STREAM_ROW)
+        per_sheet = layers_for(n_planes) * (adding + self._n_lists(space) * self._n_pieces * _END_LIST)
+        n_sheets = np.ceil(n_lanes / (groups_for(n_planes) * GROUP))
+        per_lane = self.n_cells * (self.n_folds + 1) * _SCORE_CELL * (1 + self.any_missing * _MISSING_SCORE)
+        scoring = n_lanes * per_lane * (self._count_bytes / 2) ** 2
+        return n_sheets * per_sheet + scoring + (n_lanes > 0) * self.anchor_seconds(space)
 
     def outright_seconds(self, order: int) -> float:
         counting = self.n_cells * (self.n_samples * (order + 1) * _COUNT_CELL + self._n_pieces * _END_LIST)

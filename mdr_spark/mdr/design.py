@@ -10,6 +10,7 @@ from mdr_spark.errors import UserError
 from mdr_spark.mdr.adjustment import check_covariates
 from mdr_spark.mdr.folds import check_folds
 from mdr_spark.mdr.labelling import Labeller
+from mdr_spark.mdr.lanes import LaneSpace
 from mdr_spark.mdr.panel import make_panel
 from mdr_spark.mdr.score import METHOD_CODES
 from mdr_spark.mdr.study import MAX_CELLS, Study, check_size
@@ -30,7 +31,6 @@ class Design:
         self.method = METHOD_CODES[settings.method]
         self._required_levels = dict(zip(study.required.tolist(), study.required_levels, strict=True))
         self.locus = study.locus
-        self.has_missing = study.level_counts.sum(axis=1) < study.n_samples
         self.panel = make_panel(study, settings.min_distance, max(4 * _CHUNK_BYTES // study.n_samples // 64, 2) * 64)
         self.data_bytes = max(megabytes - LIBRARY_MEGABYTES, 32) * 10**6
         self.cached_batches = max(self.data_bytes // 4 // (MAX_ANCHORS * study.n_samples // 2 + 1), 2)
@@ -61,6 +61,13 @@ class Design:
     def n_free(self, order: int) -> int:
         """The members of a combination that compete."""
         return order - len(self.study.required)
+
+    def lane_space(self, order: int) -> LaneSpace:
+        """A beam extends its stems by any one factor."""
+        n_factors = len(self.panel.numbers)
+        if self.is_exhaustive(order):
+            return LaneSpace.for_order(n_factors, self.n_free(order))
+        return LaneSpace(n_factors, 1, 0)
 
     def n_cells(self, order: int) -> int:
         return prod(self._required_levels.values()) * 3 ** self.n_free(order)

@@ -64,7 +64,7 @@ class Planner:
         tasks: list[SearchTask] = []
         for start, stop in pairwise(edges):
             labellings = range(beams.labelling[start], beams.labelling[start] + 1)
-            load, space = self._load(order, labellings), self._space(order)
+            load, space = self._load(order, labellings), self.design.lane_space(order)
             stems, index = np.unique(beams.members[start:stop], axis=0, return_inverse=True)
             columns = np.zeros((len(stems), load.n_folds + 1), bool)
             columns[index.ravel(), beams.column[start:stop]] = True
@@ -79,7 +79,7 @@ class Planner:
         most = 0
         for order in self.design.searched_orders:
             if not self.design.is_listed(order):
-                load, space = self._load(order, self.labellings[0]), self._space(order)
+                load, space = self._load(order, self.labellings[0]), self.design.lane_space(order)
                 blocks = min(self._blocks_in_tile(load, space), space.n_blocks)
                 most = max(most, load.buffer_bytes(space) + blocks * load.block_bytes(space))
         return most
@@ -90,21 +90,16 @@ class Planner:
             design.study.n_samples,
             design.labeller.n_folds if labellings.start < design.settings.repeats else 0,
             design.n_cells(order),
-            bool(design.has_missing[design.panel.numbers].any()),
+            bool(design.study.has_missing(design.panel.numbers).any()),
             bool(design.study.covariates.size),
             design.settings.rank == "gain",
         )
-
-    def _space(self, order: int) -> LaneSpace:
-        if self.design.is_exhaustive(order):
-            return LaneSpace.for_order(len(self.shares), self.design.n_free(order))
-        return LaneSpace(len(self.shares), 1, 0)
 
     def _seconds_each(self, order: int, labellings: range) -> float:
         design, load = self.design, self._load(order, labellings)
         if design.is_listed(order):
             return load.start_seconds() + len(design.listed(order)) * load.outright_seconds(order)
-        space = self._space(order)
+        space = self.design.lane_space(order)
         setup, blocks = load.start_seconds() + space.n_blocks * load.block_seconds(space), range(space.n_blocks)
         if not design.is_exhaustive(order):
             return setup + design.settings.beam * (1 + load.n_folds / 2) * self._stem_seconds(load, space, blocks)
@@ -152,7 +147,7 @@ class Planner:
                 yield Listed(order, some, rows, each * len(some))
 
     def _tiles(self, order: int, labellings: range) -> Iterator[SearchTask]:
-        load, space = self._load(order, labellings), self._space(order)
+        load, space = self._load(order, labellings), self.design.lane_space(order)
         for blocks in reversed(_cut(range(space.n_blocks), self._blocks_in_tile(load, space))):
             seconds = self._seconds_by_pivot(load, space, blocks)
             elapsed = np.append(0, seconds.cumsum())

@@ -1,7 +1,7 @@
 """Runs search tasks."""
 
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 from itertools import combinations
 
 import numpy as np
@@ -11,8 +11,9 @@ from mdr_spark.mdr.calls import ReadCalls
 from mdr_spark.mdr.design import Design
 from mdr_spark.mdr.kernels.outright import score_outright
 from mdr_spark.mdr.kernels.shapes import Rules
-from mdr_spark.mdr.lanes import LANES, LaneSpace, build_lanes
+from mdr_spark.mdr.lanes import LANES
 from mdr_spark.mdr.ranking import empty_lists, joined, ranking_of
+from mdr_spark.mdr.sheets import Sheets
 from mdr_spark.mdr.sweeping import MAX_ANCHORS, Goal, Sweeper, new_model
 from mdr_spark.mdr.tasks import Extension, Listed, SearchTask, Tile
 
@@ -22,35 +23,36 @@ def search(design: Design, read_calls: ReadCalls, task: SearchTask) -> dict[str,
     study, settings = design.study, design.settings
     rules = Rules(study.in_set, study.in_against, design.locus, settings.min_distance)
     n_free, rankings = design.n_free(task.order), []
+    search_one = _searcher(design, read_calls, task)
     for number in task.labellings:
         labelling = design.labeller(number)
         capacity = design.capacity(task.order)[int(number >= settings.repeats), : labelling.n_folds + 1]
         # A beam reaches one combination from as many stems as it has members.
         lists = empty_lists(capacity * (n_free if isinstance(task, Extension) else 1), n_free)
         goal = Goal(design.method, settings.rank == "gain", rules, lists)
-        arrangement = Arrangement(study, labelling, read_calls)
-        match task:
-            case Tile():
-                _search_tile(design, arrangement, task, goal)
-            case Listed():
-                _search_listed(design, arrangement, task, goal)
-            case Extension():
-                _search_extension(design, arrangement, task, goal)
+        search_one(Arrangement(study, labelling, read_calls), goal)
         rankings.append(ranking_of(lists, number))
     return joined(rankings)._asdict()
 
 
-def _sweeper(design: Design, arrangement: Arrangement, places: np.ndarray, goal: Goal) -> Sweeper:
-    members = np.where(places < 0, -1, design.panel.numbers[places])
-    return Sweeper(arrangement, build_lanes(members, design.has_missing, arrangement), goal)
+def _searcher(design: Design, read_calls: ReadCalls, task: SearchTask) -> Callable[[Arrangement, Goal], None]:
+    match task:
+        case Tile():
+            return partial(_search_tile, design, task, _sheets(design, read_calls, task))
+        case Extension():
+            return partial(_search_extension, design, task, _sheets(design, read_calls, task))
+        case Listed():
+            return partial(_search_listed, design, task)
 
 
-def _search_tile(design: Design, arrangement: Arrangement, tile: Tile, goal: Goal) -> None:
-    panel = design.panel.numbers
-    space = LaneSpace.for_order(len(panel), design.n_free(tile.order))
-    places = space.members(tile.blocks)
-    sweeper = _sweeper(design, arrangement, places, goal)
-    pivots = range(tile.pivots.start, min(tile.pivots.stop, int(places[-1, 0])))
+def _sheets(design: Design, read_calls: ReadCalls, task: Tile | Extension) -> Sheets:
+    members = design.panel.numbers[design.lane_space(task.order).members(task.blocks)]
+    return Sheets(members, design.study, read_calls, design.data_bytes // 8 if len(task.labellings) > 1 else 0)
+
+
+def _search_tile(design: Design, tile: Tile, sheets: Sheets, arrangement: Arrangement, goal: Goal) -> None:
+    panel, space, sweeper = design.panel.numbers, design.lane_space(tile.order), Sweeper(arrangement, sheets, goal)
+    pivots = range(tile.pivots.start, min(tile.pivots.stop, int(space.members(tile.blocks[-1:])[-1, 0])))
 
     @lru_cache(design.cached_batches if space.prefix > 1 else 0)
     def batch_levels(batch: int) -> np.ndarray:
@@ -65,7 +67,7 @@ def _search_tile(design: Design, arrangement: Arrangement, tile: Tile, goal: Goa
             offset = batch * MAX_ANCHORS
             start, stop = max(anchors.start, offset), min(anchors.stop, offset + MAX_ANCHORS)
             numbers, levels = panel[start:stop], batch_levels(batch)[start - offset : stop - offset]
-            sweeper.sweep(numbers, levels, n_lanes[start - anchors.start :], design.has_missing[numbers].any())
+            sweeper.sweep(numbers, levels, n_lanes[start - anchors.start :])
 
 
 def _prefixes(pivots: range, length: int, n_leading: int) -> Iterator[tuple[tuple[int, ...], range]]:
@@ -79,7 +81,7 @@ def _prefixes(pivots: range, length: int, n_leading: int) -> Iterator[tuple[tupl
             yield head, range(min(head[0], n_leading))
 
 
-def _search_listed(design: Design, arrangement: Arrangement, task: Listed, goal: Goal) -> None:
+def _search_listed(design: Design, task: Listed, arrangement: Arrangement, goal: Goal) -> None:
     listed = design.listed(task.order)[task.rows.start : task.rows.stop]
     model, members = new_model(arrangement, listed.shape[1], goal.by_gain), np.empty(listed.shape[1], np.int64)
     for first in range(0, len(listed), MAX_ANCHORS):
@@ -89,9 +91,8 @@ def _search_listed(design: Design, arrangement: Arrangement, task: Listed, goal:
         score_outright(factors, places.reshape(some.shape), model, arrangement.pieces, aim, members)
 
 
-def _search_extension(design: Design, arrangement: Arrangement, task: Extension, goal: Goal) -> None:
-    places = LaneSpace(len(design.panel.numbers), 1, 0).members(task.blocks)
-    sweeper, n_lanes = _sweeper(design, arrangement, places, goal), np.array([len(places)])
+def _search_extension(design: Design, task: Extension, sheets: Sheets, arrangement: Arrangement, goal: Goal) -> None:
+    sweeper, n_lanes = Sweeper(arrangement, sheets, goal), np.array([len(task.blocks) * LANES])
     per_read = max(MAX_ANCHORS // task.stems.shape[1], 1)
     for first in range(0, len(task.stems), per_read):
         stems = task.stems[first : first + per_read]
@@ -99,4 +100,4 @@ def _search_extension(design: Design, arrangement: Arrangement, task: Extension,
         for stem, levels, columns in zip(stems, stem_levels, task.columns[first:], strict=False):
             goal.lists.is_open[:] = columns
             sweeper.hold(stem[:-1], list(levels[:-1]))
-            sweeper.sweep(stem[-1:], levels[-1:], n_lanes, design.has_missing[stem[-1]])
+            sweeper.sweep(stem[-1:], levels[-1:], n_lanes)

@@ -48,6 +48,12 @@ class Study(NamedTuple):
         own = self.chromosome.max(initial=0) + 1 + np.arange(len(self.chromosome))
         return np.where(self.chromosome < 0, own, self.chromosome) * _CHROMOSOME_SPAN + self.position
 
+    def has_missing(self, numbers: np.ndarray) -> np.ndarray:
+        return self.level_counts[numbers].sum(axis=-1) < self.n_samples
+
+    def commonest(self, numbers: np.ndarray) -> np.ndarray:
+        return self.level_counts[numbers].argmax(axis=-1)
+
     def given(self, order: int) -> np.ndarray:
         return self.combinations[(self.combinations >= 0).sum(axis=1) == order, :order]
 

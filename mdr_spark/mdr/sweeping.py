@@ -23,6 +23,7 @@ from mdr_spark.mdr.kernels.shapes import (
     class_step,
 )
 from mdr_spark.mdr.kernels.sweep import Anchors, Gain, sweep
+from mdr_spark.mdr.sheets import Sheets
 from mdr_spark.vectors import aligned
 
 MAX_ANCHORS = 128
@@ -58,15 +59,17 @@ def new_model(arrangement: Arrangement, n_free: int, by_gain: bool) -> Model:
 class Sweeper:
     """Lanes are counted from the end here: an anchor meets the last so many."""
 
-    def __init__(self, arrangement: Arrangement, lanes: Lanes, goal: Goal) -> None:
+    def __init__(self, arrangement: Arrangement, sheets: Sheets, goal: Goal) -> None:
+        lanes = sheets.arranged(arrangement.samples)
         self._arrangement, self._n_lanes = arrangement, len(lanes.members)
         n_free, n_columns = goal.lists.members.shape[2], len(arrangement.pieces.totals)
         n_cells = prod(map(len, arrangement.required)) * 3 ** (n_free - lanes.members.shape[1] - 1)
         work, self._batches = _workspace(arrangement, lanes, n_cells, n_free)
         self._search = Search(arrangement.pieces, lanes, work, goal.method, goal.rules, goal.lists)
-        self._everyone = self._uncounted = np.stack([arrangement.present] * 2)[None]
         self._head = Head(
-            self._everyone[0],
+            arrangement.present[None],
+            np.stack([arrangement.present] * 2)[None],
+            False,
             work.members,
             _carriers(arrangement, 1, n_cells),
             aligned((self._n_lanes * lanes.n_planes * n_cells * n_columns * 2,), arrangement.count_type),
@@ -86,18 +89,17 @@ class Sweeper:
 
     def hold(self, numbers: np.ndarray, levels: list[np.ndarray]) -> None:
         """Fix the head for the sweeps that follow, none of which meets more lanes than the first."""
-        self._head = self._head._replace(cells=self._arrangement.cells(levels), members=numbers)
-        self._uncounted = self._everyone
+        self._head = self._head._replace(cells=self._arrangement.cells(levels), members=numbers, is_counted=False)
         if self._gain is not None:
             for place, factor in enumerate(levels, start=len(self._arrangement.required)):
                 self._gain.model.levels[place, :MISSING] = factor[:MISSING]
 
-    def sweep(self, numbers: np.ndarray, levels: np.ndarray, n_lanes: np.ndarray, any_missing: bool) -> None:
+    def sweep(self, numbers: np.ndarray, levels: np.ndarray, n_lanes: np.ndarray) -> None:
         first_lane = np.maximum(self._n_lanes - n_lanes, 0)
-        n_listed = MISSING if any_missing else 2
+        n_listed = MISSING if self._arrangement.study.has_missing(numbers).any() else 2
         anchors = Anchors(levels, numbers, first_lane, n_listed, self._batches[n_listed])
-        sweep(self._search, self._head, self._uncounted, anchors, self._gain)
-        self._uncounted = self._everyone[:0]
+        sweep(self._search, self._head, anchors, self._gain)
+        self._head = self._head._replace(is_counted=True)
 
 
 def _carriers(arrangement: Arrangement, n_anchors: int, n_lists: int) -> Carriers:
@@ -126,7 +128,8 @@ def _workspace(arrangement: Arrangement, lanes: Lanes, n_cells: int, n_free: int
         pieces.n_slots // 2,
         n_columns,
         aligned((lanes.n_planes * MISSING * 2 * GROUP,), count_type),
-        *(aligned((n_columns, GROUP, 2), count_type) for _ in range(2)),
+        aligned((n_columns, GROUP, 2), count_type),
+        aligned((n_columns, GROUP, 2), count_type),
         aligned((n_columns, GROUP), excess_type),
         aligned((n_columns, GROUP), np.float32),
         np.empty(n_columns, np.float32),

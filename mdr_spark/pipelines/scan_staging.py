@@ -88,7 +88,7 @@ class Staging:
     @cached_property
     def _places(self) -> np.ndarray:
         """`[factor, (chunk, row)]`"""
-        places = np.zeros((len(self.design.has_missing), 2), np.int64)
+        places = np.zeros((len(self.design.study.level_counts), 2), np.int64)
         for chunk, numbers in enumerate(self.design.panel.chunks):
             places[numbers] = np.column_stack([np.full(len(numbers), chunk), np.arange(len(numbers))])
         return places

@@ -71,9 +71,9 @@ def _copy(source: np.ndarray, at: int, target: np.ndarray, to: int, n_bytes: int
             target.flat[to + byte] = peek(source, at + byte)
 
 
-def place_in_blocks(bits: np.ndarray) -> np.ndarray:
-    """Which word of a run of transposed blocks stands for each bit of the rows."""
-    return bits // BLOCK_BITS * BLOCK_BITS + bits % 64 * _BLOCK_WORDS + bits // 64 % _BLOCK_WORDS
+def word_of_each_bit(n_bits: int) -> np.ndarray:
+    """For each bit of the rows, the word that stands for it in a run of whole transposed blocks."""
+    return np.arange(n_bits, dtype=np.uint32).reshape(-1, 64, _BLOCK_WORDS).transpose(0, 2, 1).ravel()
 
 
 @lean_kernel

@@ -26,6 +26,11 @@ def layers_for(n_planes: int) -> int:
     return 3 if n_planes == 9 else 1
 
 
+def groups_for(n_planes: int) -> int:
+    """In one sheet."""
+    return layers_for(n_planes) * STRIPS // n_planes
+
+
 @register_jitable
 def class_step_of_layers(n_layers: int) -> int:
     """From the controls' counts to the cases' in the table. Padded, since powers of two would share cache sets."""
@@ -82,6 +87,8 @@ class Head(NamedTuple):
     """The factors that a sweep holds fixed, and their counts against every lane."""
 
     cells: np.ndarray  # [cell, word]
+    everyone: np.ndarray  # [1, level, word] the anchor that counts a head alone: its level 1 holds every sample
+    is_counted: bool
     members: np.ndarray  # factor numbers, without the required ones
     carriers: Carriers  # a list for each cell
     counts: np.ndarray  # [group, cell, column, plane, lane, 2]

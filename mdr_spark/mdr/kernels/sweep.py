@@ -38,16 +38,13 @@ class Gain(NamedTuple):
 
 
 @lean_kernel
-def sweep(search: Search, head: Head, everyone: np.ndarray, anchors: Anchors, gain: Gain | None) -> None:
-    """Offer to the top lists every combination of the head, an anchor and a lane from that anchor's first.
-
-    A head that is still to be counted comes with `everyone`: one anchor, whose level 1 holds every sample.
-    """
+def sweep(search: Search, head: Head, anchors: Anchors, gain: Gain | None) -> None:
+    """Offer to the top lists every combination of the head, an anchor and a lane from that anchor's first."""
     pieces, lanes, work = search.pieces, search.lanes, search.work
     n_anchors, n_cells = len(anchors.numbers), len(head.cells)
     _lower_bars(search)
-    if len(everyone):
-        list_carriers(head.cells, everyone, np.int64(1), pieces, head.carriers)
+    if not head.is_counted:
+        list_carriers(head.cells, head.everyone, np.int64(1), pieces, head.carriers)
     list_carriers(head.cells, anchors.levels, anchors.n_listed, pieces, work.carriers)
     if gain is not None:
         place = len(gain.model.n_levels) - lanes.members.shape[1] - 1
@@ -55,7 +52,7 @@ def sweep(search: Search, head: Head, everyone: np.ndarray, anchors: Anchors, ga
             place_factor(gain.model, place, anchors.levels[anchor])
             score_subset(gain.model, (2 << place) - 1, pieces, search.method, gain.floors[anchor])
     for sheet in range(anchors.first_lane[0] // GROUP // lanes.n_groups, len(lanes.sheets)):
-        if len(everyone):
+        if not head.is_counted:
             count_head(search, head, sheet)
             if gain is not None:
                 score_head(search, head, sheet)
