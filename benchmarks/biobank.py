@@ -10,8 +10,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.cohorts import Bench
 from benchmarks.measure import machine, print_table
-from benchmarks.scan import BIOBANK, Bench
+from benchmarks.scan import BIOBANK
 
 SHAPE = BIOBANK._replace(missing_rate=0.01)
 WHOLE_ARRAY = SHAPE._replace(snps=805_000)

@@ -6,9 +6,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
 import mdr_spark
+from benchmarks.cohorts import Bench, Shape
 from benchmarks.measure import PRODUCT, machine, print_table, run
 from benchmarks.report import patients
-from benchmarks.scan import Bench, Shape
 
 
 def timings(folder: Path, job: str, path: object, **settings: object) -> Iterator[str]:

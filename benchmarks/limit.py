@@ -15,10 +15,11 @@ import pandas as pd
 from numba import njit
 
 import mdr_spark
-from benchmarks.measure import machine, peer, print_table, run
-from benchmarks.scan import BIOBANK, TARGETS, Bench, Shape
+from benchmarks.cohorts import Bench, Shape
+from benchmarks.measure import Stopwatch, machine, peer, print_table, run
+from benchmarks.scan import BIOBANK, TARGETS
 from mdr_spark.mdr import sweeping
-from mdr_spark.mdr.kernels.adding import _add_two_steps, _deposit, _new_counter
+from mdr_spark.mdr.kernels.counters import COUNTER_WORDS, add_two_steps, deposit, new_counter
 from mdr_spark.mdr.kernels.shapes import LIST_STEP, ROW_BITS, ROW_WORDS
 from mdr_spark.mdr.lanes import LaneSpace
 from mdr_spark.vectors import aligned
@@ -28,11 +29,11 @@ N_ROWS, N_LISTED, N_PASSES = 256, 2048, 100_000
 
 @njit
 def add_rows(sheet: np.ndarray, rows: np.ndarray, table: np.ndarray) -> None:
-    counter = _new_counter()
+    counter = new_counter()
     for _ in range(N_PASSES):
         for at in range(0, N_LISTED, 2 * LIST_STEP):
-            counter = _add_two_steps(counter, sheet, np.int64(0), rows, at)
-    _deposit(counter, table, np.int64(0), (np.int64(1), np.bool_(False), np.int64(0)))
+            counter = add_two_steps(counter, sheet, np.int64(0), rows, at)
+    deposit(counter, table, np.int64(0), (np.int64(1), np.bool_(False)))
 
 
 def seconds_a_row() -> float:
@@ -43,7 +44,7 @@ def seconds_a_row() -> float:
         begun = time.process_time()
         add_rows(sheet, rows, aligned((ROW_BITS,), np.int16))
         times.append(time.process_time() - begun)
-    return min(times) / (N_PASSES * N_LISTED)
+    return min(times) / (N_PASSES * N_LISTED) * ROW_WORDS / COUNTER_WORDS
 
 
 def rows_needed(prefix: Path, shape: Shape) -> float:
@@ -58,16 +59,9 @@ def rows_needed(prefix: Path, shape: Shape) -> float:
 
 
 def kernel_seconds(prefix: Path, shape: Shape) -> float:
-    sweep, spent = sweeping.sweep, []
-
-    def timed(*arguments: object) -> None:
-        begun = time.thread_time()
-        sweep(*arguments)
-        spent.append(time.thread_time() - begun)
-
-    with patch.object(sweeping, "sweep", timed):
+    with patch.object(sweeping, "sweep", Stopwatch(sweeping.sweep)) as kernel:
         mdr_spark.scan(f"{prefix}.bed", order=shape.order, threads=1, quiet=True)
-    return sum(spent)
+    return kernel.seconds
 
 
 def shares(bench: Bench) -> Iterator[tuple[str, ...]]:

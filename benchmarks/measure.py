@@ -4,7 +4,8 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from subprocess import PIPE, STDOUT
 from typing import NamedTuple
@@ -37,6 +38,18 @@ def run(command: Sequence[object], environment: Mapping[str, str] | None = None)
     if done.returncode:
         sys.exit(f"{' '.join(map(str, command))} failed:\n{output}")
     return Cost(*map(float, figures.split()), output)
+
+
+class Stopwatch:
+    """Stands in for a function, and adds up the CPU time that its callers' threads spend in it."""
+
+    def __init__(self, function: Callable[..., None]) -> None:
+        self.function, self.seconds = function, 0.0
+
+    def __call__(self, *arguments: object) -> None:
+        begun = time.thread_time()
+        self.function(*arguments)
+        self.seconds += time.thread_time() - begun
 
 
 def peer(name: str) -> str:

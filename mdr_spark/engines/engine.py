@@ -76,5 +76,6 @@ class Engine(ABC):
 
 
 def _folder_name(stage: Stage) -> str:
+    """Work that is cut into other tasks has other costs, so results of another plan are never taken for its own."""
     label = re.sub(r"\W+", "-", stage.name, flags=re.ASCII)
-    return f"{label}-{stage.count}-{zlib.crc32(stage.name.encode()):08x}"
+    return f"{label}-{stage.count}-{zlib.crc32(stage.name.encode() + stage.costs().astype('<f4').tobytes()):08x}"
