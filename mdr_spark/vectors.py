@@ -77,6 +77,15 @@ def _define(operation: Any, on_floats: Any, on_others: Any = None, gives_mask: b
         lower_builtin(operation, *sides)(lower)
 
 
+def larger(a: Any, b: Any) -> Any:
+    """In each lane; `b` where either is NaN."""
+    return np.where(a > b, a, b)
+
+
+def smaller(a: Any, b: Any) -> Any:
+    return np.where(a < b, a, b)
+
+
 for _operations, _on_floats, _on_others in (
     ((operator.add, operator.iadd), ir.IRBuilder.fadd, ir.IRBuilder.add),
     ((operator.sub, operator.isub), ir.IRBuilder.fsub, ir.IRBuilder.sub),
@@ -88,6 +97,8 @@ for _operations, _on_floats, _on_others in (
         _define(_operation, _on_floats, _on_others)
 for _operation, _sign in (operator.lt, "<"), (operator.le, "<="), (operator.gt, ">"), (operator.ge, ">="):
     _define(_operation, lambda builder, *sides, sign=_sign: builder.fcmp_ordered(sign, *sides), gives_mask=True)
+_define(larger, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+_define(smaller, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 _define(operator.ne, lambda builder, *sides: builder.fcmp_unordered("!=", *sides), gives_mask=True)
 
 
@@ -162,12 +173,6 @@ def ternary(builder: ir.IRBuilder, truth_table: int, *operands: ir.Value) -> ir.
 def peek(builder: ir.IRBuilder, array: ir.Value, at: ir.Value) -> ir.Value:
     """`array.flat[at]`, without Numba's test for a negative index, which keeps loops from vectorising."""
     return builder.load(builder.gep(array, [at]))
-
-
-@instruction(lambda a, b: a)
-def larger(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
-    """Of two floats in each lane; `b` if either is NaN."""
-    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
 
 
 @instruction(types.int64)

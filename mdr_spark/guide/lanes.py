@@ -68,11 +68,6 @@ def where(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
 
 
 @instruction(_LANES)
-def smaller(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
-    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
-
-
-@instruction(_LANES)
 def sqrt(builder: ir.IRBuilder, lanes: ir.Value) -> ir.Value:
     return vectors.call(builder, f"llvm.sqrt.v{WIDTH}f64", lanes.type, lanes)
 

@@ -11,13 +11,13 @@ import numpy as np
 from mdr_spark.guide.chisquare import least_statistic, pearson, to_one_df
 from mdr_spark.guide.cuts import cut_sorted
 from mdr_spark.guide.discriminant import N_BOX_FIELDS, coefficients, find_own_boxes
-from mdr_spark.guide.lanes import WIDTH, Lanes, aligned_zeros, load, smaller, spread, store, where
+from mdr_spark.guide.lanes import WIDTH, Lanes, aligned_zeros, load, spread, store, where
 from mdr_spark.guide.main_effects import LARGEST, MAX_GROUPS, count_up_to, group_ends, quantile_count
 from mdr_spark.guide.nodes import LINEAR, NONE, Node
 from mdr_spark.guide.sample import Rules, Sample, exceeds, rows_by_class, sort_by
 from mdr_spark.guide.screen import N_CUTS, N_FIELDS, all_below
 from mdr_spark.jit import kernel, subroutine
-from mdr_spark.vectors import larger
+from mdr_spark.vectors import larger, smaller
 
 
 class Buffers(NamedTuple):

@@ -8,11 +8,11 @@ decide only how soon that happens; where it does not, the projections are sorted
 
 import numpy as np
 
-from mdr_spark.guide.lanes import Lanes, floor, load, smaller, spread, sqrt, store, where
+from mdr_spark.guide.lanes import Lanes, floor, load, spread, sqrt, store, where
 from mdr_spark.guide.main_effects import MAX_GROUPS, quantile_count
 from mdr_spark.guide.nodes import Node
 from mdr_spark.jit import inlined, subroutine
-from mdr_spark.vectors import larger, mask_bits
+from mdr_spark.vectors import larger, mask_bits, smaller
 
 N_CUTS, N_FIELDS = MAX_GROUPS - 1, 8
 # The fields of brackets[cut, field, lane]. At least RANK rows lie at or below the quantile.

@@ -49,6 +49,15 @@ def test_a_failure_stops_the_stage_and_a_repeat_runs_only_what_is_left(tmp_path,
     assert "resuming, 2 of 5 tasks" in capsys.readouterr().err
 
 
+def test_as_many_tasks_of_another_plan_are_not_taken_for_done(tmp_path):
+    def run(plan, seconds):
+        stage = Stage("search", 2, lambda _: {"plan": np.array(plan)}, seconds)
+        return [each["plan"] for each in ThreadEngine(1).run(stage, Folder(tmp_path))]
+
+    assert run("first", [1, 2]) == run("the same", [1, 2]) == ["first"] * 2
+    assert run("other", [2, 1]) == ["other"] * 2
+
+
 def test_quiet_shows_nothing(tmp_path, capsys):
     ThreadEngine(2, quiet=True).run(Stage("squares", 3, square), Folder(tmp_path))
     assert capsys.readouterr() == ("", "")

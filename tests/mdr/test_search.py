@@ -104,6 +104,22 @@ def test_counts_do_not_overflow_in_large_classes(method, n_samples):
     assert_matches_oracle(codes, status, method=method, folds=2, order=2 if n_samples > 10**5 else 3)
 
 
+def test_one_cell_can_hold_more_controls_of_one_fold_than_sixteen_bits_count():
+    rng = np.random.default_rng(0)
+    codes = np.tile(rng.choice(3, 340_000, p=[0.51, 0.48, 0.01]).astype(np.uint8), (4, 1))
+    codes[rng.random(codes.shape) < 0.01] = 2
+    status = (rng.random(codes.shape[1]) < 0.05).astype(np.int8)
+    assert ((codes == 1).all(axis=0) & (status == 0)).sum() > 2.2 * 2**16
+    assert_matches_oracle(codes, status, folds=2, order=2, permutations=1)
+
+
+def test_the_screen_keeps_winners_whose_coverage_is_low():
+    codes, status = cohort(10, 40, 400)
+    codes[np.random.default_rng(0).random(codes.shape) < np.linspace(0, 0.7, 40)[:, None]] = MISSING
+    for method in METHODS:
+        assert_matches_oracle(codes, status, order=2, method=method, top=30, permutations=3)
+
+
 def test_pieces_of_any_length_add_up(monkeypatch):
     monkeypatch.setattr(arrangement, "PIECE_ROWS", 64)
     assert_matches_oracle(*cohort(4, 6, 63 * 12, missing=0.1, case_share=0.5), order="1-3")

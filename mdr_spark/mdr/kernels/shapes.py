@@ -15,7 +15,7 @@ STRIPS = ROW_BITS // GROUP
 PLACE_OF_LANE = [lane % 16 // 4 * 8 + lane // 16 * 4 + lane % 4 for lane in range(GROUP)]
 """Where a group's lanes lie in a vector of counts, so that pairing two vectors takes the cheapest shuffle."""
 LIST_STEP = 8
-"""Carrier lists are padded to a multiple of this."""
+"""Carrier lists are padded to a multiple of this, and are never empty."""
 MISSING = 3
 """A factor is four bit sets: its commonest level, the two others, and the samples with no call."""
 
@@ -100,7 +100,7 @@ class Tally(NamedTuple):
 
     n_folds: int  # at least 1
     n_columns: int
-    totals: np.ndarray  # [level, plane, class, lane] over the folds, in one cell of the head
+    totals: np.ndarray  # [plane, level, class, lane] over the folds, in one cell of the head
     observed: np.ndarray  # [column, lane, 2] samples with a call for every member
     weights: np.ndarray  # [column, lane, 2] what a control and a case add to the excess
     excess: np.ndarray  # [column, lane]

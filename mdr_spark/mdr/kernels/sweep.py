@@ -113,7 +113,7 @@ def _screen(search: Search, head: Head, anchors: Anchors, where: Any, gain: Gain
                     passed = mask_bits(earned > load_group(tally.scales, at) * bar)
                 else:
                     floors = load_group(head.scores, group * tally.n_columns * GROUP + at)
-                    floors = larger(floors, floors * 0 + gain.floors[anchor, column])
+                    floors = larger(floors, gain.floors[anchor, column])
                     passed = mask_bits(earned > load_group(tally.scales, at) * (floors * (1 - _SLACK) + bar))
                 # Without balance nearly every score is zero: only a lane that could win that tie is worth a look.
                 if bar == 0 and min(first_member, lanes.first_member[group]) <= lists.members[column, 0, 0]:
