@@ -11,7 +11,9 @@ from mdr_spark.mdr.kernels.shapes import (
     LIST_STEP,
     MISSING,
     ZEROS,
+    Anchors,
     Carriers,
+    Gain,
     Head,
     Lanes,
     Model,
@@ -22,7 +24,7 @@ from mdr_spark.mdr.kernels.shapes import (
     Workspace,
     class_step,
 )
-from mdr_spark.mdr.kernels.sweep import Anchors, Gain, sweep
+from mdr_spark.mdr.kernels.sweep import sweep
 from mdr_spark.mdr.sheets import Sheets
 from mdr_spark.vectors import aligned
 

@@ -127,6 +127,23 @@ class Model(NamedTuple):
     scores: np.ndarray  # [2, column]
 
 
+class Anchors(NamedTuple):
+    levels: np.ndarray  # [anchor, level, word]
+    numbers: np.ndarray  # [anchor]
+    first_lane: np.ndarray  # [anchor], ascending
+    n_listed: int  # 2, or 3 with missing calls
+    batch: int  # anchors counted together, as the table allows
+
+
+class Gain(NamedTuple):
+    """What ranking by gain needs in order to recheck a candidate."""
+
+    model: Model
+    levels: np.ndarray  # [factor, level, word] of the lanes' factors
+    places: np.ndarray  # [lane, 1 or 2] into those
+    floors: np.ndarray  # [anchor, column] the score of head and anchor
+
+
 class Rules(NamedTuple):
     """Which combinations count. Arrays are indexed by factor number."""
 

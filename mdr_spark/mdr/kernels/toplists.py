@@ -1,4 +1,4 @@
-"""Step 4: keep the best combinations of each column. Equal statistics go to the first in input order."""
+"""The best combinations of each column. Equal statistics go to the first in input order."""
 
 import numpy as np
 
