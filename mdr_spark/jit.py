@@ -31,3 +31,6 @@ subroutine: Any = njit(**_INNER)
 
 inlined: Any = njit(**_INNER, forceinline=True)
 """A subroutine that LLVM must inline, so that its vectors stay in registers."""
+
+pasted: Any = njit(inline="always")
+"""A function that Numba copies into its callers. Unlike a subroutine, it may return a view of an array."""

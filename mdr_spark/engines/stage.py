@@ -18,7 +18,7 @@ class Stage:
     run: Callable[[int], Arrays]
     """Pure, small and picklable. Large inputs go to the scratch folder, and workers load them from there."""
     seconds: Sequence[float] | np.ndarray | None = None
-    """The estimated cost of each task (default: one second)."""
+    """The estimated cost of each task (default: one second). Stored results count only under the same costs."""
 
     def costs(self) -> np.ndarray:
         return np.ones(self.count) if self.seconds is None else np.maximum(np.asarray(self.seconds, float), 1e-6)

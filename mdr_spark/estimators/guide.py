@@ -14,11 +14,11 @@ from mdr_spark.errors import UserError
 from mdr_spark.estimators.binary import BinaryClassifier
 from mdr_spark.guide.fitting import check_width, fit_tree, make_sample
 from mdr_spark.guide.nodes import MAX_LEVELS, find_leaves
-from mdr_spark.guide.streams import Stream
 from mdr_spark.inputs.predictor import Predictor
 from mdr_spark.pipelines.tree_data import Variable, level_counts, recode
 from mdr_spark.pipelines.tree_nodes import describe_nodes
 from mdr_spark.settings.tree import GuideSettings
+from mdr_spark.streams import Stream
 
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}  # held as objects
 

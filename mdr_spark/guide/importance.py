@@ -5,8 +5,8 @@ import numpy as np
 from mdr_spark.guide.fitting import Grower
 from mdr_spark.guide.growth import grow
 from mdr_spark.guide.sample import Sample
-from mdr_spark.guide.streams import Stream
 from mdr_spark.settings.tree import GuideSettings
+from mdr_spark.streams import Stream
 
 _SCORING_TREE = {"max_depth": 4, "main_level": 0.10, "pair_level": 0.20, "linear": False, "linear_first": False}
 

@@ -9,8 +9,8 @@ from scipy.special import expit, logit, ndtri
 from mdr_spark.guide.fitting import Tree, fit_tree
 from mdr_spark.guide.nodes import find_leaves
 from mdr_spark.guide.sample import TOLERANCE, Sample
-from mdr_spark.guide.streams import Stream
 from mdr_spark.settings.tree import GuideSettings
+from mdr_spark.streams import Stream
 
 MOST_TOO_FEW = 3
 """With this many test samples or fewer, the variance ratio says nothing, and a leaf counts as unreliable."""

@@ -3,15 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from mdr_spark.guide.nodes import Node
-from mdr_spark.jit import subroutine
+from mdr_spark.jit import pasted, subroutine
 
 TOLERANCE = 1e-10
 """Scores, impurities and costs that differ by less than this share are tied, so that rounding decides nothing."""
-
-_view = njit(inline="always")  # a subroutine may not return an array, so these are pasted into their callers
 
 
 class Sample(NamedTuple):
@@ -40,12 +37,12 @@ class Rules(NamedTuple):
     linear_first: bool
 
 
-@_view
+@pasted
 def rows_by_class(sample: Sample, node: Node) -> np.ndarray:
     return sample.lists[0][node.start : node.start + node.size]
 
 
-@_view
+@pasted
 def rows_by_value(sample: Sample, node: Node, variable: int) -> np.ndarray:
     return sample.lists[sample.list_of[variable]][node.start : node.start + node.size]
 

@@ -7,7 +7,7 @@ from scipy.special import expit, logit
 
 from mdr_spark.errors import UserError
 from mdr_spark.mdr.logistic import Dense, fit_logistic, standardize
-from mdr_spark.mdr.streams import Purpose, stream
+from mdr_spark.streams import Stream
 
 _RIDGE = 0.01  # makes the fit unique under separation and collinearity, and weighs less than one sample
 _COEFFICIENT_STEP = 2.0**-14  # far below the standard error of a coefficient, far above the noise of a BLAS
@@ -58,7 +58,7 @@ def sample_weights(status: np.ndarray, covariates: np.ndarray, seed_key: Sequenc
 
     p is the null model's risk. Each class has its own scale, and at most five weights beside 0, none above 64.
     """
-    rng = stream(Purpose.ROUNDING, *seed_key)
+    rng = Stream.ROUNDING.generator(*seed_key)
     log_odds = null_log_odds(status, covariates)
     weights = np.empty(len(status), np.int64)
     for label, sign in ((0, 1), (1, -1)):

@@ -10,18 +10,21 @@ from mdr_spark.mdr.lanes import LANES, LaneSpace
 from mdr_spark.mdr.sweeping import MAX_ANCHORS, MAX_TABLE_BYTES
 from mdr_spark.vectors import cpu_has
 
-_ADD_ROW = 0.4e-9
-_STREAM_ROW = 0.02e-9
-_END_LIST = 17e-9
+# Seconds for each:
+_ADD_ROW = 0.4e-9  # carrier and sheet
+_STREAM_ROW = 0.02e-9  # sample, anchor and sheet, to bring the sheet into the cache
+_END_LIST = 17e-9  # list and sheet
+_SCORE_CELL = 0.036e-9  # cell, column and lane
+_LIST_SAMPLE = 0.012e-9  # sample and list
+_ARRANGE_CALL = 0.1e-9  # call put in search order
+_BUILD_ROW = 25e-9  # sample and plane of a block of lanes
+_COUNT_CELL = 0.004e-9  # sample, cell and factor of a combination scored outright
+_LABEL_SAMPLE = 30e-9  # sample and labelling
+_START = 0.6e-3  # labelling of a task
+_PREPARE_CALL = 0.5e-9  # call read, filtered and packed
+
 _MISSING_SCORE = 0.8
-_SCORE_CELL = 0.036e-9
-_LIST_SAMPLE = 0.012e-9
-_ARRANGE_CALL = 0.1e-9
-_BUILD_ROW = 25e-9
-_COUNT_CELL = 0.004e-9
-_LABEL_SAMPLE = 30e-9
-_START = 0.6e-3
-_PREPARE_CALL = 0.5e-9
+"""The share that missing calls add to scoring."""
 _LIST_BYTES = 32
 RUN_SECONDS = 2.5
 """What any run spends on imports and its report."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mdr_spark.errors import UserError
-from mdr_spark.mdr.streams import Purpose, stream
+from mdr_spark.streams import Stream
 
 _CLASSES = ((1, "cases"), (0, "controls"))
 
@@ -12,7 +12,7 @@ def deal_folds(
     status: np.ndarray, n_folds: int, seed: int, repeat: int, groups: np.ndarray | None = None
 ) -> np.ndarray:
     """Each sample's fold, from 0. Raises UserError unless every fold gets both classes."""
-    rng = stream(Purpose.FOLDS, seed, repeat)
+    rng = Stream.FOLDS.generator(seed, repeat)
     _check_enough(status, n_folds, groups)
     if groups is None:
         return _deal_samples(status, n_folds, rng)

@@ -6,7 +6,7 @@ import numpy as np
 
 from mdr_spark.errors import UserError
 from mdr_spark.mdr.adjustment import null_log_odds
-from mdr_spark.mdr.streams import Purpose, stream
+from mdr_spark.streams import Stream
 
 # A risk stratum holds about this many units, unless more have the very same risk, and spans at most so much log odds.
 # Smaller strata would keep a true signal in the permuted labels; wider ones would lose the covariates' effect.
@@ -45,7 +45,7 @@ class Permuter:
 
     def labels(self, index: int) -> np.ndarray:
         """The status of each sample in permutation `index`."""
-        rng = stream(Purpose.PERMUTATION, self._seed, index)
+        rng = Stream.PERMUTATION.generator(self._seed, index)
         shift = self._starts[self._between.draw(rng)] - self._starts
         traded = self._status[np.arange(len(self._status)) + shift[self._group]]
         traded[self._mixed] = traded[self._mixed[self._within.draw(rng)]]

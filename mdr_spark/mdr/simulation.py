@@ -14,6 +14,7 @@ from scipy.special import expit, logit
 
 from mdr_spark.mdr.contingency import MISSING
 from mdr_spark.settings.simulate import Design
+from mdr_spark.streams import Stream
 
 QUADS = np.array(list(product((0, 1, 2, MISSING), repeat=4)), np.uint8)
 """The 256 ways in which four samples can be called. One random number draws all four."""
@@ -21,7 +22,6 @@ QUADS = np.array(list(product((0, 1, 2, MISSING), repeat=4)), np.uint8)
 _AUTOSOMES = 22
 _DRAWS = 2**16
 _DOSAGES = np.arange(3.0)
-_COHORT, _CALLS = 0, 1
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Simulation:
 
     def quads(self, snp: int) -> np.ndarray:
         """One SNP's calls, as a row of `QUADS` for every four samples."""
-        rng = np.random.default_rng([self.seed, _CALLS, snp])
+        rng = Stream.SIMULATED_CALLS.generator(self.seed, snp)
         n_quads = -(-len(self.status) // 4)
         if snp in self.planted_calls:
             calls = np.resize(self.planted_calls[snp], 4 * n_quads)
@@ -59,7 +59,7 @@ class Simulation:
 
 
 def simulate_cohort(design: Design, seed: int = 0) -> Simulation:
-    rng = np.random.default_rng([seed, _COHORT])
+    rng = Stream.SIMULATED_COHORT.generator(seed)
     status = rng.permutation(np.arange(design.samples) < design.cases).astype(np.int8)
     mafs = rng.uniform(*design.maf, design.snps)
     if design.model == "null":

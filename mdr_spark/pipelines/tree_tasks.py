@@ -16,8 +16,8 @@ from mdr_spark.guide.nodes import split_counts
 from mdr_spark.guide.pruning import Curve
 from mdr_spark.guide.reliability import fit_replicate, leaf_means
 from mdr_spark.guide.sample import Sample
-from mdr_spark.guide.streams import Stream
 from mdr_spark.settings.tree import TreeSettings
+from mdr_spark.streams import Stream
 
 _TRAINING, _TEST = "training.npz", "test.npz"
 _TASK_SECONDS = 0.25
