@@ -20,6 +20,8 @@ TASK_SECONDS = (0.5, 30.0)
 _AIMED_TASKS = 64
 _MAX_TASKS = 200_000
 _SETUP_SHARE = 0.05
+_LEAST_BLOCKS = {1: 16, 2: 4}
+"""In a tile, by the width of a lane. Either is 32 sheets, beside which listing the carriers costs little."""
 
 
 class Planner:
@@ -133,7 +135,8 @@ class Planner:
         balanced = sqrt(n_anchors * load.anchor_seconds(space) / load.block_seconds(space))
         last_block = range(space.n_blocks - 1, space.n_blocks)
         divisible = self._task_seconds / self._seconds_by_pivot(load, space, last_block).max()
-        return max(int(min(self._blocks_in_memory(load, space), max(balanced, 16), 4 * divisible)), 1)
+        wide_enough = max(balanced, _LEAST_BLOCKS[space.width])
+        return max(int(min(self._blocks_in_memory(load, space), wide_enough, 4 * divisible)), 1)
 
     def _share_out(self, labellings: range, seconds_each: float) -> list[range]:
         return _cut(labellings, max(int(self._task_seconds / seconds_each), 1))
