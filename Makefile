@@ -4,13 +4,18 @@ PYTHON ?= python3
 FLOOR_PYTHON ?= python3.11
 PYTEST_ARGS ?=
 
-.PHONY: demo test test-all lint floor-smoke matrix wheel clean
+.PHONY: demo test test-core test-spark test-all lint floor-smoke matrix wheel clean
 
 demo: .venv/has-core  ## scan a simulated cohort
 	.venv/bin/mdr-spark demo
 
-test: .venv/has-test  ## the tests, Spark's included
-	.ci/with-java .venv/bin/python -m pytest -m "not slow" $(PYTEST_ARGS)
+test: test-core test-spark  ## the tests; with -j2 the halves run side by side
+
+test-core: .venv/has-test
+	.venv/bin/python -m pytest -m "not slow and not spark" $(PYTEST_ARGS)
+
+test-spark: .venv/has-test
+	.ci/with-java .venv/bin/python -m pytest -m "not slow and spark" $(PYTEST_ARGS)
 
 test-all: .venv/has-test  ## also the slow tests: kills, clusters, S3 with Delta
 	.ci/with-java .venv/bin/python -m pytest $(PYTEST_ARGS)
