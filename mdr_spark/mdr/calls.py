@@ -4,6 +4,7 @@ from collections.abc import Callable
 from math import prod
 
 import numpy as np
+import pandas as pd
 
 from mdr_spark.mdr import contingency
 from mdr_spark.mdr.kernels.bits import BLOCK_BITS, rows_of_blocks, scatter_columns, word_of_each_bit
@@ -14,10 +15,16 @@ ReadCalls = Callable[[np.ndarray], np.ndarray]
 """From factor numbers to their bit planes."""
 
 
-def held_in_memory(read_calls: ReadCalls, ascending: np.ndarray) -> ReadCalls:
+def distinct(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each factor once, and the place of each number among those. Unsorted, so that runs are still read in one go."""
+    places, used = pd.factorize(numbers.ravel())
+    return used, places.reshape(numbers.shape)
+
+
+def held_in_memory(read_calls: ReadCalls, held: np.ndarray) -> ReadCalls:
     """A reader of these factors alone, which reads them once."""
-    planes = read_calls(ascending)
-    return lambda numbers: planes[np.searchsorted(ascending, numbers)]
+    planes, ascending = read_calls(held), np.argsort(held)
+    return lambda numbers: planes[ascending[np.searchsorted(held, numbers, sorter=ascending)]]
 
 
 def words_for(n_bits: int) -> int:

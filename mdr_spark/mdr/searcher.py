@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from mdr_spark.mdr.arrangement import Arrangement
-from mdr_spark.mdr.calls import ReadCalls
+from mdr_spark.mdr.calls import ReadCalls, distinct
 from mdr_spark.mdr.design import Design
 from mdr_spark.mdr.kernels.outright import score_outright
 from mdr_spark.mdr.kernels.shapes import Rules
@@ -85,10 +85,9 @@ def _search_listed(design: Design, task: Listed, arrangement: Arrangement, goal:
     listed = design.listed(task.order)[task.rows.start : task.rows.stop]
     model, members = new_model(arrangement, listed.shape[1], goal.by_gain), np.empty(listed.shape[1], np.int64)
     for first in range(0, len(listed), MAX_ANCHORS):
-        some = listed[first : first + MAX_ANCHORS]
-        numbers, places = np.unique(some, return_inverse=True)
+        numbers, places = distinct(listed[first : first + MAX_ANCHORS])
         factors, aim = (arrangement.levels(numbers), numbers), (goal.method, goal.rules, goal.lists)
-        score_outright(factors, places.reshape(some.shape), model, arrangement.pieces, aim, members)
+        score_outright(factors, places, model, arrangement.pieces, aim, members)
 
 
 def _search_extension(design: Design, task: Extension, sheets: Sheets, arrangement: Arrangement, goal: Goal) -> None:

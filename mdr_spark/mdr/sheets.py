@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mdr_spark.mdr.calls import ReadCalls, held_in_memory, words_for
+from mdr_spark.mdr.calls import ReadCalls, distinct, held_in_memory, words_for
 from mdr_spark.mdr.kernels.bits import BLOCK_BITS, scatter_columns, split_levels
 from mdr_spark.mdr.kernels.shapes import (
     GROUP,
@@ -56,10 +56,10 @@ class Sheets:
         """Each sheet overwrites the one before."""
         sheet, read_calls = np.zeros(self._shape, np.uint64), self._read_calls
         if self._filled.shape[-1] > 1:  # crossed lanes use the same few factors sheet after sheet
-            read_calls = held_in_memory(read_calls, np.unique(self._filled))
+            read_calls = held_in_memory(read_calls, distinct(self._filled)[0])
         for lanes in self._filled:
-            used, places = np.unique(lanes, return_inverse=True)
-            self._fill(sheet, read_calls(used), self._study.commonest(used), places.reshape(lanes.shape))
+            used, places = distinct(lanes)
+            self._fill(sheet, read_calls(used), self._study.commonest(used), places)
             yield sheet
 
     def _fill(self, sheet: np.ndarray, calls: np.ndarray, commonest: np.ndarray, lanes: np.ndarray) -> None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mdr_spark.mdr.arrangement import Arrangement
+from mdr_spark.mdr.calls import distinct
 from mdr_spark.mdr.kernels.shapes import (
     GROUP,
     LIST_STEP,
@@ -79,13 +80,11 @@ class Sweeper:
         )
         self._gain = None
         if goal.by_gain:
-            numbers, places = np.unique(
-                np.maximum(lanes.members, lanes.members[-1, -1] * (lanes.members < 0)), return_inverse=True
-            )
+            numbers, places = distinct(np.where(lanes.members < 0, lanes.members[-1, -1], lanes.members))
             self._gain = Gain(
                 new_model(arrangement, n_free, by_gain=True),
                 arrangement.levels(numbers),
-                places.reshape(lanes.members.shape),
+                places,
                 np.empty((MAX_ANCHORS, n_columns)),
             )
 

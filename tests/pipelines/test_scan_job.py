@@ -1,9 +1,12 @@
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import mdr_spark
 from mdr_spark import UserError
+from mdr_spark.engines.folder import Folder
 from mdr_spark.mdr import plan
 from mdr_spark.results.scan_verdicts import interaction_verdict, significance_verdict
 
@@ -44,6 +47,28 @@ def test_threads_tiles_and_memory_change_nothing(bed, reference, monkeypatch):
     monkeypatch.setattr(plan, "TASK_SECONDS", (1e-3, 1e-3))
     monkeypatch.setattr(plan, "_SETUP_SHARE", 10)
     assert_same_tables(mdr_spark.scan(bed[0], engine="local", threads=3, memory=256, **EVERYTHING), reference)
+
+
+@pytest.mark.parametrize(
+    ("snps", "options"), [(2000, {"order": "1-2"}), (2000, {"order": 2, "rank": "gain"}), (250, {"order": 3})]
+)
+def test_calls_are_read_in_long_runs_since_each_read_is_a_request_to_an_object_store(
+    tmp_path, monkeypatch, snps, options
+):
+    reads, open_input = [], Folder.open_input
+
+    class Watched(io.FileIO):
+        def readinto(self, buffer):
+            reads.append(len(buffer))
+            return super().readinto(buffer)
+
+    def watch_calls(folder, name):
+        return Watched(f"{folder.uri}/{name}") if name.startswith("calls/") else open_input(folder, name)
+
+    monkeypatch.setattr(Folder, "open_input", watch_calls)
+    mdr_spark.simulate(out=tmp_path / "wide", samples=200, snps=snps, quiet=True)
+    mdr_spark.scan(f"{tmp_path}/wide.bed", engine="local", top=1, folds=2, quiet=True, **options)
+    assert np.mean(reads) > 16 * min(reads)  # the shortest is a finalist's single factor
 
 
 @pytest.mark.spark
