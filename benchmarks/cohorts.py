@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 import mdr_spark
-from benchmarks.measure import PRODUCT, Cost, run
+from benchmarks.measure import PRODUCT, Command, Cost, Environment, run
 
 
 class Shape(NamedTuple):
@@ -33,7 +33,7 @@ class Shape(NamedTuple):
 class Bench:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.cohort, self.plain = cache(self._cohort), cache(self.scan)
+        self.cohort = cache(self._cohort)
 
     def _cohort(self, shape: Shape) -> Path:
         prefix = Path(mkdtemp(dir=self.folder), "cohort")
@@ -52,7 +52,7 @@ class Bench:
         table.to_csv(prefix.with_suffix(".csv"), index=False)
         return prefix.with_suffix(".csv")
 
-    def command(self, shape: Shape, *options: object) -> list[object]:
+    def command(self, shape: Shape, *options: object) -> Command:
         out = mkdtemp(dir=self.folder)
         return [
             *PRODUCT,
@@ -66,10 +66,13 @@ class Bench:
             *options,
         ]
 
-    def run(self, shape: Shape, *options: object, environment: dict[str, str] | None = None) -> Cost:
+    def run(self, shape: Shape, *options: object, environment: Environment = None) -> Cost:
         return run(self.command(shape, *options), environment)
 
-    def scan(self, shape: Shape, *options: object, environment: dict[str, str] | None = None) -> Cost:
-        """After a narrow scan with the same options, which compiles what they need."""
+    def compiled(self, shape: Shape, *options: object, environment: Environment = None) -> Command:
+        """The command, after a narrow scan with the same options has compiled what they need."""
         self.run(shape._replace(snps=8), *options, environment=environment)
-        return self.run(shape, *options, environment=environment)
+        return self.command(shape, *options)
+
+    def scan(self, shape: Shape, *options: object) -> Cost:
+        return run(self.compiled(shape, *options))

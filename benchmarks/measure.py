@@ -2,15 +2,19 @@
 
 import os
 import shutil
-import subprocess
+import signal
 import sys
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
-from subprocess import PIPE, STDOUT
+from subprocess import DEVNULL, PIPE, STDOUT, Popen, TimeoutExpired
 from typing import NamedTuple
 
 PRODUCT = [sys.executable, "-m", "mdr_spark"]
+Command, Environment = Sequence[object], Mapping[str, str] | None
+_TURN_SECONDS = 0.25
+"""Long enough that refilling the caches costs next to nothing."""
 
 
 class Cost(NamedTuple):
@@ -29,15 +33,56 @@ sys.exit(status != 0)
 """
 
 
-def run(command: Sequence[object], environment: Mapping[str, str] | None = None) -> Cost:
+def run(command: Command, environment: Environment = None) -> Cost:
     """CPU time covers the command and the children that it waited for; memory is that of the largest of them."""
+    return next(filter(None, _turns(command, environment, None)))
+
+
+def in_turns(
+    command: Command, references: Sequence[Callable[[], Command]], environment: Environment = None
+) -> tuple[Cost, list[list[Cost]]]:
+    """The cost of a command, and the costs of each reference, which is run again and again until the command ends.
+
+    One runs while the others are stopped. A shared machine's speed drifts from second to second, and this way all of
+    them meet the same drift.
+    """
+    costs: list[list[Cost]] = [[] for _ in references]
+    running: dict[int, Iterator[Cost | None]] = {}
+    for cost in _turns(command, environment, _TURN_SECONDS):
+        for index, reference in enumerate(references):
+            if index not in running and not (cost and costs[index]):
+                running[index] = _turns(reference(), None, _TURN_SECONDS)
+            turns = running.get(index, ())
+            for finished in filter(None, turns if cost else islice(turns, 1)):
+                costs[index].append(finished)
+                del running[index]
+    return cost, costs
+
+
+def _turns(command: Command, environment: Environment, seconds: float | None) -> Iterator[Cost | None]:
+    """None after each turn that leaves the command unfinished, and then its cost."""
     # Through a small process, since Linux never reports a child's peak memory as less than its parent's.
-    words = [sys.executable, "-S", "-c", _STOPWATCH, *map(str, command)]
-    done = subprocess.run(words, stdout=PIPE, stderr=STDOUT, text=True, env={**os.environ, **(environment or {})})
-    output, _, figures = done.stdout.rstrip().rpartition("\n")
-    if done.returncode:
+    words, paused = [sys.executable, "-S", "-c", _STOPWATCH, *map(str, command)], 0.0
+    variables = {**os.environ, **(environment or {})}
+    with Popen(words, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT, text=True, env=variables, process_group=0) as process:
+        try:
+            while process.returncode is None:
+                try:
+                    printed, _ = process.communicate(timeout=seconds)
+                except TimeoutExpired:
+                    os.killpg(process.pid, signal.SIGSTOP)
+                    stopped = time.perf_counter()
+                    yield None
+                    paused += time.perf_counter() - stopped
+                    os.killpg(process.pid, signal.SIGCONT)
+        finally:
+            if process.returncode is None:
+                os.killpg(process.pid, signal.SIGKILL)
+    output, _, figures = printed.rstrip().rpartition("\n")
+    if process.returncode:
         sys.exit(f"{' '.join(map(str, command))} failed:\n{output}")
-    return Cost(*map(float, figures.split()), output)
+    cpu_seconds, wall_seconds, peak_megabytes = map(float, figures.split())
+    yield Cost(cpu_seconds, wall_seconds - paused, peak_megabytes, output)
 
 
 class Stopwatch:

@@ -1,30 +1,49 @@
-"""The rates of two scanners that have no cross-validation, in combinations x samples per CPU-second."""
+"""Two scanners that have no cross-validation. A rate is combinations x samples per CPU-second."""
 
+import re
 import shutil
-
-import numpy as np
+import sys
+from collections.abc import Callable
+from statistics import mean
+from typing import NamedTuple
 
 from benchmarks.cohorts import Bench, Shape
-from benchmarks.measure import peer, run
+from benchmarks.measure import Command, Cost, peer, run
 
-_FIUNCHO_WIDTHS = {2: (8, 1000, 4000), 3: (8, 60, 300), 4: (8, 20, 70), 5: (8, 14, 36)}
+_FIUNCHO_WIDTHS = {"2": 4000, "3": 300, "4": 70, "5": 36}
 
 
-def plink_rate(bench: Bench) -> float:
-    """The best of three runs."""
+class Peer(NamedTuple):
+    name: str
+    shape: Shape
+    words: Command
+    seconds: Callable[[Cost], float]
+
+    def command(self) -> Command:
+        return self.words
+
+    def rate(self, costs: list[Cost]) -> float:
+        return self.shape.work / mean(map(self.seconds, costs))
+
+
+def plink(bench: Bench) -> Peer:
     shape = Shape(2000, 16_384, "2")
     files = ["--bfile", bench.cohort(shape), "--out", bench.folder / "plink", "--allow-no-sex"]
     command = [peer("plink1.9"), *files, "--fast-epistasis", "boost", "--threads", 1]
-    return shape.work / min(run(command).cpu_seconds for _ in range(3))
+    return Peer("PLINK", shape, command, lambda cost: cost.cpu_seconds)
 
 
-def fiuncho_rate(bench: Bench, order: int) -> float | None:
-    """Of its scan alone: three widths tell that from starting and from reading text. None if it is not on the PATH."""
+def fiuncho(bench: Bench, order: str) -> list[Peer]:
+    """Its scan alone, without its reading of text. Left out if it is not on the PATH."""
     if not shutil.which("fiuncho"):
-        return None
-    shapes, seconds = [Shape(snps, 16_384, str(order)) for snps in _FIUNCHO_WIDTHS[order]], []
-    for prefix in map(bench.cohort, shapes):
-        run([peer("plink1.9"), "--bfile", prefix, "--recode", "transpose", "--allow-no-sex", "--out", prefix])
-        command = ["fiuncho", "-t", 1, "-o", order, f"{prefix}.tped", f"{prefix}.tfam", bench.folder / "fiuncho.txt"]
-        seconds.append(min(run(command).cpu_seconds for _ in range(2)))
-    return 1 / np.linalg.solve([(1, shape.snps, shape.work) for shape in shapes], seconds)[2]
+        return []
+    shape = Shape(_FIUNCHO_WIDTHS[order], 16_384, order)
+    prefix = bench.cohort(shape)
+    run([peer("plink1.9"), "--bfile", prefix, "--recode", "transpose", "--allow-no-sex", "--out", prefix])
+    command = ["fiuncho", "-t", 1, "-o", order, f"{prefix}.tped", f"{prefix}.tfam", bench.folder / "fiuncho.txt"]
+    return [Peer("Fiuncho", shape, command, _by_its_own_clock)]
+
+
+def _by_its_own_clock(cost: Cost) -> float:
+    stated = re.search(r"Thread 0: ([\d.]+)s", cost.output)
+    return float(stated[1]) if stated else sys.exit("Only Fiuncho's `Benchmark` build states the time of its scan.")

@@ -9,13 +9,14 @@ import argparse
 import sys
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.measure import machine, peer, print_table, run
+from benchmarks.measure import Command, in_turns, machine, peer, print_table, run
 from mdr_spark.guide.fitting import fit_tree, make_sample
 from mdr_spark.guide.reliability import fit_replicate
 from mdr_spark.guide.sample import Sample
@@ -24,6 +25,7 @@ from mdr_spark.pipelines.tree_data import encode, level_counts, read_tree_data
 from mdr_spark.settings.tree import GuideSettings, TreeSettings
 
 SMALL, WIDTH = 1120, 30
+SPLITS = "all", "univariate"
 RPART = """
 library(rpart); given <- commandArgs(TRUE); rows <- read.csv(given[1])
 coded <- grepl("^f", names(rows)); rows[coded] <- lapply(rows[coded], factor); repeats <- as.integer(given[2])
@@ -68,21 +70,24 @@ def time_guide(file: str, splits: str, repeats: int) -> None:
     print(seconds_each(lambda index: fit_tree(sample, settings, np.random.default_rng(index)), repeats))
 
 
+def guide_command(file: Path, splits: str, repeats: int) -> Command:
+    call = f"from benchmarks.tree import time_guide; time_guide({str(file)!r}, {splits!r}, {repeats})"
+    return [sys.executable, "-c", call]
+
+
 def compare(name: str, sample: Sample, folder: Path) -> Iterator[list[str]]:
     repeats = max(30_000 // len(sample.status), 1)
     names = [f"{'f' if levels else 'x'}{index}" for index, levels in enumerate(sample.n_levels)]
     pd.DataFrame(sample.values, columns=names).assign(f=sample.status).to_csv(folder / "rows.csv", index=False)
     np.savez(folder / "rows.npz", **sample._asdict())
-    rpart = run([peer("Rscript"), "-e", RPART.strip().replace("\n", "; "), folder / "rows.csv", repeats])
+    command = [peer("Rscript"), "-e", RPART.strip().replace("\n", "; "), folder / "rows.csv", repeats]
+    rpart, guides = in_turns(command, [partial(guide_command, folder / "rows.npz", each, repeats) for each in SPLITS])
     theirs, shape = float(rpart.output.split()[0]), "{:,} x {}".format(*sample.values.shape)
     yield [name, shape, "rpart", "", f"{theirs:.3g}", f"{rpart.peak_megabytes:.0f}"]
-    for splits in "all", "univariate":
-        call = (
-            f"from benchmarks.tree import time_guide; time_guide({str(folder / 'rows.npz')!r}, {splits!r}, {repeats})"
-        )
-        ours = run([sys.executable, "-c", call])
-        times = [f"{each:.3g} ({each / theirs:.2f}x)" for each in map(float, ours.output.split()[:2])]
-        yield [name, shape, f"GUIDE, {splits}", *times, f"{ours.peak_megabytes:.0f}"]
+    for splits, costs in zip(SPLITS, guides, strict=True):
+        seconds = np.array([cost.output.split()[:2] for cost in costs], float).mean(axis=0)
+        times = [f"{each:.3g} ({each / theirs:.2f}x)" for each in seconds]
+        yield [name, shape, f"GUIDE, {splits}", *times, f"{costs[0].peak_megabytes:.0f}"]
 
 
 def main() -> None:
