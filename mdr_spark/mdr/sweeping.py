@@ -32,6 +32,8 @@ from mdr_spark.vectors import aligned
 MAX_ANCHORS = 128
 MAX_TABLE_BYTES = 32 * 2**20
 """Unless a single anchor needs more."""
+_CACHE_SHARE_BYTES = 3 * 2**20
+"""What one core keeps of the L3 cache when the others are busy."""
 
 
 class Goal(NamedTuple):
@@ -119,7 +121,8 @@ def _workspace(arrangement: Arrangement, lanes: Lanes, n_cells: int, n_free: int
     pieces, count_type, n_columns = arrangement.pieces, arrangement.count_type, len(arrangement.pieces.totals)
     level_size = n_cells * pieces.n_slots * class_step(lanes.n_planes)
     # A longer batch reads the sheet less often, but pushes its own counts out of the cache. Pairs have few of those.
-    room = MAX_TABLE_BYTES if n_cells == 1 else min(3 * lanes.sheets[0].nbytes, MAX_TABLE_BYTES)
+    balanced = min(3 * lanes.sheets[0].nbytes, max(3 * lanes.sheets[0, 0].nbytes, _CACHE_SHARE_BYTES))
+    room = MAX_TABLE_BYTES if n_cells == 1 else min(balanced, MAX_TABLE_BYTES)
     n_levels = room // (level_size * np.dtype(count_type).itemsize)
     batches = {n_listed: min(max(n_levels // n_listed, 1), MAX_ANCHORS) for n_listed in (2, MISSING)}
     table = aligned((ZEROS + max(map(prod, batches.items())) * level_size,), count_type)
