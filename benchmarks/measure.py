@@ -6,7 +6,6 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import islice
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT, Popen, TimeoutExpired
 from typing import NamedTuple
@@ -47,15 +46,17 @@ def in_turns(
     them meet the same drift.
     """
     costs: list[list[Cost]] = [[] for _ in references]
-    running: dict[int, Iterator[Cost | None]] = {}
-    for cost in _turns(command, environment, _TURN_SECONDS):
+    running = {index: _turns(reference(), None, _TURN_SECONDS) for index, reference in enumerate(references)}
+    subject = _turns(command, environment, _TURN_SECONDS)
+    while not (cost := next(subject)):
         for index, reference in enumerate(references):
-            if index not in running and not (cost and costs[index]):
+            if index not in running:
                 running[index] = _turns(reference(), None, _TURN_SECONDS)
-            turns = running.get(index, ())
-            for finished in filter(None, turns if cost else islice(turns, 1)):
+            if finished := next(running[index]):
                 costs[index].append(finished)
                 del running[index]
+    for index, turns in running.items():
+        costs[index].append(next(filter(None, turns)))
     return cost, costs
 
 
